@@ -1,0 +1,45 @@
+/* How the other files declare, fill and account for their tables. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "map_layouts.h"
+
+/* Not preallocated, so that memory follows what the target does. */
+#define TABLE(name, key_type, value_type, capacity)                                                \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_HASH);                                                           \
+        __uint(map_flags, BPF_F_NO_PREALLOC);                                                      \
+        __uint(max_entries, capacity);                                                             \
+        __type(key, key_type);                                                                     \
+        __type(value, value_type);                                                                 \
+    } name SEC(".maps")
+
+/* Set once every probe is live, and cleared first at the end, so all figures cover one span. */
+volatile bool counting;
+
+u64 lost[LOSS_CAUSES];
+
+/* The largest value of any table; it is too big for the BPF stack. */
+static struct live_thread zeroes;
+
+ALWAYS_INLINE void count_loss(enum loss cause, u64 count)
+{
+    __sync_fetch_and_add(&lost[cause], count);
+}
+
+ALWAYS_INLINE void *find_or_add(void *table, const void *key, enum loss if_full)
+{
+    void *value = bpf_map_lookup_elem(table, key);
+
+    if (value)
+        return value;
+    bpf_map_update_elem(table, key, &zeroes, BPF_NOEXIST);
+    value = bpf_map_lookup_elem(table, key);
+    if (!value)
+        count_loss(if_full, 1);
+    return value;
+}

@@ -1,0 +1,58 @@
+/* Which process is the target, and how its memory is read. */
+#pragma once
+
+#include "tables.bpf.h"
+
+#define MAX_PID_NAMESPACE_LEVEL 32
+
+/* Ids are those of bpfprof's own PID namespace, as the user sees them. */
+const volatile u32 pid_namespace;
+const volatile u32 target_pid;
+
+/* Counts the target's execs: an address means nothing outside its image. */
+u32 image;
+
+struct address_key {
+    u64 address;
+    u64 image;
+};
+
+ALWAYS_INLINE struct address_key address_key(u64 address)
+{
+    return (struct address_key){address, image};
+}
+
+/* 0 if the task is outside the namespace. */
+static __noinline u32 visible_id(struct task_struct *task)
+{
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    u32 deepest = BPF_CORE_READ(pid, level);
+    char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
+
+    for (u64 level = 0; level <= MAX_PID_NAMESPACE_LEVEL && level <= deepest; level++) {
+        struct upid *id = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+
+        if (BPF_CORE_READ(id, ns, ns.inum) == pid_namespace)
+            return BPF_CORE_READ(id, nr);
+    }
+    return 0;
+}
+
+ALWAYS_INLINE bool is_target(struct task_struct *task)
+{
+    return visible_id(task->group_leader) == target_pid;
+}
+
+ALWAYS_INLINE bool read_target(void *into, u32 size, u64 address)
+{
+    return bpf_probe_read_user(into, size, (const void *)address) == 0;
+}
+
+/* 0 where nothing is mapped or resident. */
+ALWAYS_INLINE u64 read_word(u64 address)
+{
+    u64 word;
+
+    read_target(&word, sizeof(word), address);
+    return word;
+}

@@ -1,0 +1,119 @@
+/* The life of the target's threads, and how much of its stack each has used. */
+#pragma once
+
+#include "target.bpf.h"
+
+#define PAGE_SIZE 4096
+#define THREAD_DESCRIPTOR_WORDS 320
+#define MAX_THREAD_DESCRIPTOR_SIZE 16384
+
+TABLE(live_threads, struct thread_identity, struct live_thread, 32768);
+TABLE(thread_totals, u32, struct thread_totals, 131072);
+
+u32 threads_seen;
+
+ALWAYS_INLINE struct thread_identity identity_of(struct task_struct *task)
+{
+    return (struct thread_identity){task->start_time, task->pid, image};
+}
+
+ALWAYS_INLINE struct live_thread *known_thread(struct task_struct *task)
+{
+    struct thread_identity identity = identity_of(task);
+
+    return bpf_map_lookup_elem(&live_threads, &identity);
+}
+
+/*
+ * glibc and musl put a thread's descriptor at the top of its stack block, and keep the block's
+ * address and size side by side in it. Where differs by version, so look for the pair that fits.
+ */
+__noinline u64 find_stack_bottom(u64 descriptor)
+{
+    for (u64 word = 0; word < THREAD_DESCRIPTOR_WORDS; word++) {
+        struct {
+            u64 start, size;
+        } block;
+
+        if (!read_target(&block, sizeof(block), descriptor + word * sizeof(u64)))
+            break;
+        if (block.start + block.size - descriptor - 1 < MAX_THREAD_DESCRIPTOR_SIZE &&
+            block.start >= PAGE_SIZE && block.start < descriptor && block.size < block.start)
+            return block.start;
+    }
+    return 0;
+}
+
+__noinline int adopt_thread(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct thread_identity identity = identity_of(task);
+
+    /* The kernel filters probes by address space, which a vfork child shares. */
+    if (!is_target(task))
+        return 0;
+
+    struct live_thread *thread = find_or_add(&live_threads, &identity, LOST_THREAD_TABLE_FULL);
+
+    if (!thread)
+        return 0;
+    thread->serial = __sync_fetch_and_add(&threads_seen, 1);
+    thread->stack_bottom = find_stack_bottom(task->thread.fsbase);
+    if (thread->stack_bottom)
+        thread->stack_top = task->thread.fsbase;
+
+    struct thread_totals *totals =
+        find_or_add(&thread_totals, &thread->serial, LOST_THREAD_TABLE_FULL);
+
+    if (totals)
+        totals->tid = visible_id(task);
+    else
+        bpf_map_delete_elem(&live_threads, &identity);
+    return 0;
+}
+
+ALWAYS_INLINE struct live_thread *current_thread(void)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct live_thread *thread = known_thread(task);
+
+    if (thread)
+        return thread;
+    adopt_thread();
+    return known_thread(task);
+}
+
+/* Notes the thread's name and stack use at a probe, and returns its totals. */
+ALWAYS_INLINE struct thread_totals *observe_thread(struct live_thread *thread, u64 sp)
+{
+    struct thread_totals *totals = bpf_map_lookup_elem(&thread_totals, &thread->serial);
+    struct task_struct *task = bpf_get_current_task_btf();
+    u64 top = thread->stack_top, bottom = thread->stack_bottom;
+
+    if (!totals)
+        return 0;
+    if (!top) {
+        top = task->mm->start_stack;
+        bottom = top - task->mm->stack_vm * PAGE_SIZE;
+    }
+    /* A fiber's or a signal handler's stack says nothing about the thread's own. */
+    if (sp >= bottom && sp < top && top - sp > totals->max_stack_bytes)
+        totals->max_stack_bytes = top - sp;
+    bpf_probe_read_kernel(totals->name, sizeof(totals->name), task->comm);
+    return totals;
+}
+
+SEC("tp_btf/sched_process_exit")
+int thread_exit(void *ctx __attribute__((unused)))
+{
+    struct thread_identity identity = identity_of(bpf_get_current_task_btf());
+    struct live_thread *thread = bpf_map_lookup_elem(&live_threads, &identity);
+
+    if (!thread)
+        return 0;
+    if (thread->stack.depth)
+        thread->died_ns = bpf_ktime_get_ns();
+    else
+        bpf_map_delete_elem(&live_threads, &identity);
+    return 0;
+}

@@ -1,0 +1,5 @@
+/* Each takes its own arguments, and returns the exit status. */
+#pragma once
+
+int profile_command(int argc, char **argv);
+int report_command(int argc, char **argv);

@@ -1,0 +1,10 @@
+#include <string.h>
+
+#include "cli/commands.h"
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "report") == 0)
+        return report_command(argc - 1, argv + 1);
+    return profile_command(argc, argv);
+}

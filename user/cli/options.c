@@ -1,0 +1,147 @@
+#include "cli/options.h"
+
+#include <argp.h>
+#include <math.h>
+
+#include "report/files.h"
+
+enum {
+    OPTION_EXACT = 0x100
+};
+
+bool parse_duration(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 1e9},   {"us", 1e3},   {"ms", 1e6},  {"s", 1e9},
+                 {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        double value = number * units[i].ns;
+
+        if (g_str_equal(unit, units[i].name) && value >= 1 && value < 0x1p62) {
+            *ns = llround(value);
+            return true;
+        }
+    }
+    return false;
+}
+
+#define OUTPUT_OPTION                                                                              \
+    {                                                                                              \
+        "output", 'o', "FILE", 0,                                                                  \
+            "Save as .json, .perf or .html; repeatable. In the name, %p is the pid, %h the host "  \
+            "and %r the MPI or Slurm rank",                                                        \
+            0                                                                                      \
+    }
+
+static error_t parse_output_option(int key, char *argument, struct argp_state *state)
+{
+    struct options *options = state->input;
+    g_autoptr(GError) error = NULL;
+
+    if (key != 'o')
+        return ARGP_ERR_UNKNOWN;
+    if (!output_has_known_ending(argument, &error))
+        argp_error(state, "%s", error->message);
+    /* Named twice, a .perf file would count one run as two. */
+    if (!g_ptr_array_find_with_equal_func(options->outputs, argument, g_str_equal, NULL))
+        g_ptr_array_add(options->outputs, argument);
+    return 0;
+}
+
+static error_t parse_profile_option(int key, char *argument, struct argp_state *state)
+{
+    struct options *options = state->input;
+    guint64 pid = 0;
+
+    switch (key) {
+    case 'p':
+        if (options->pid)
+            argp_error(state, "-p takes one process");
+        if (!g_ascii_string_to_unsigned(argument, 10, 1, G_MAXINT32, &pid, NULL))
+            argp_error(state, "-p needs a process id, not '%s'", argument);
+        options->pid = (pid_t)pid;
+        return 0;
+    case 'd':
+        if (!parse_duration(argument, &options->duration_ns))
+            argp_error(state, "-d needs a time such as 10, 2.5s, 500ms or 5m, not '%s'", argument);
+        return 0;
+    case OPTION_EXACT:
+        return 0;
+    case ARGP_KEY_ARG:
+        if (!state->quoted)
+            argp_error(state, "'%s' is no command of bpfprof's. To profile it, put -- before it",
+                       argument);
+        options->command = &state->argv[state->next - 1];
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_END:
+        if (!options->pid == !options->command)
+            argp_error(state, "give either -p PID or -- COMMAND");
+        return 0;
+    default:
+        return parse_output_option(key, argument, state);
+    }
+}
+
+static error_t parse_report_option(int key, char *argument, struct argp_state *state)
+{
+    struct options *options = state->input;
+
+    if (key == ARGP_KEY_NO_ARGS || (key == ARGP_KEY_ARG && options->saved_profile))
+        argp_error(state, "give one .json profile");
+    if (key != ARGP_KEY_ARG)
+        return parse_output_option(key, argument, state);
+    options->saved_profile = argument;
+    return 0;
+}
+
+static void parse(const struct argp *argp, int argc, char **argv, struct options *options)
+{
+    *options = (struct options){.outputs = g_ptr_array_new()};
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(argp, argc, argv, ARGP_IN_ORDER, NULL, options);
+}
+
+void options_parse_profile(int argc, char **argv, struct options *options)
+{
+    static const struct argp_option list[] = {
+        {"pid", 'p', "PID", 0, "Attach to this running process", 0},
+        {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
+        OUTPUT_OPTION,
+        {"exact", OPTION_EXACT, NULL, 0, "Time every call, whatever it costs (the default)", 0},
+        {0},
+    };
+    static const struct argp argp = {
+        .options = list,
+        .parser = parse_profile_option,
+        .args_doc = "-p PID\n-- COMMAND [ARG...]\nreport PROFILE",
+        .doc = "Show where a process spends its time in HIP, OpenCL and TBB, with no restart.\v"
+               "Examples:\n"
+               "  sudo bpfprof -p 1234                 until Ctrl-C, or until it exits\n"
+               "  sudo bpfprof -p 1234 -d 10 -o a.html for ten seconds, and save a page\n"
+               "  sudo bpfprof -o a.json -- ./app      a whole run\n"
+               "  bpfprof report a.json -o a.perf      convert a saved profile",
+    };
+
+    argv[0] = "bpfprof";
+    parse(&argp, argc, argv, options);
+}
+
+void options_parse_report(int argc, char **argv, struct options *options)
+{
+    static const struct argp_option list[] = {OUTPUT_OPTION, {0}};
+    static const struct argp argp = {
+        .options = list,
+        .parser = parse_report_option,
+        .args_doc = "PROFILE",
+        .doc = "Print a saved .json profile, or convert it with -o. Needs no root.",
+    };
+
+    argv[0] = "bpfprof report";
+    parse(&argp, argc, argv, options);
+}

@@ -1,0 +1,24 @@
+/* The command line. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define EXIT_USAGE 2
+
+struct options {
+    pid_t pid;
+    char **command;
+    const char *saved_profile;
+    int64_t duration_ns; /* 0 for no limit */
+    GPtrArray *outputs;  /* names, with their placeholders */
+};
+
+/* These exit on wrong usage, and after --help. */
+void options_parse_profile(int argc, char **argv, struct options *options);
+void options_parse_report(int argc, char **argv, struct options *options);
+
+/* "10", "2.5s", "500ms", "5m"; more than zero. */
+bool parse_duration(const char *text, int64_t *ns);

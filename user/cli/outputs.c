@@ -1,0 +1,89 @@
+#include "cli/outputs.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/terminal.h"
+#include "fail.h"
+#include "report/files.h"
+#include "report/format.h"
+#include "target/caller.h"
+
+static const char *job_rank(void)
+{
+    return g_getenv("OMPI_COMM_WORLD_RANK")
+               ?: g_getenv("PMIX_RANK") ?: g_getenv("PMI_RANK") ?: g_getenv("SLURM_PROCID");
+}
+
+static bool expand(const char *name, int64_t pid, const char *host, GString *path, GError **error)
+{
+    g_autofree char *pid_text = pid < 0 ? NULL : g_strdup_printf("%" PRId64, pid);
+    const char *const letters = "phr%", *const values[] = {pid_text, host, job_rank(), "%"};
+
+    for (const char *at = name; *at; at++) {
+        const char *letter = at[0] == '%' && at[1] ? strchr(letters, at[1]) : NULL;
+
+        if (!letter) {
+            g_string_append_c(path, *at);
+            continue;
+        }
+
+        /* A saved profile's host must not choose the folder. */
+        g_autofree char *value = g_strdup(values[letter - letters]);
+
+        if (!value)
+            return FAIL(error, "%s: nothing stands for %%%c here%s", name, *letter,
+                        *letter == 'r' ? ", since no MPI or Slurm rank is set" : "");
+        g_string_append(path, g_strdelimit(value, "/", '_'));
+        at++;
+    }
+    return true;
+}
+
+GPtrArray *outputs_prepare(const GPtrArray *names, int64_t pid, const char *host, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    bool usable = true;
+
+    caller_begin_file_access();
+    for (guint i = 0; i < names->len && usable; i++) {
+        GString *path = g_string_new(NULL);
+
+        usable = expand(names->pdata[i], pid, host, path, error) && output_check(path->str, error);
+        g_ptr_array_add(paths, g_string_free(path, false));
+    }
+    caller_end_file_access();
+    return usable ? g_steal_pointer(&paths) : NULL;
+}
+
+bool outputs_write(const GPtrArray *paths, const struct profile *profile)
+{
+    bool all_written = true;
+
+    caller_begin_file_access();
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GError) error = NULL;
+
+        if (output_write(paths->pdata[i], profile, &error)) {
+            say("wrote %s", (const char *)paths->pdata[i]);
+        } else {
+            say_error(error);
+            all_written = false;
+        }
+    }
+    caller_end_file_access();
+    return all_written;
+}
+
+bool print_summary(const struct profile *profile)
+{
+    g_autoptr(GString) summary = g_string_new(NULL);
+
+    text_render(profile, summary);
+    /* A reader that has left, as head does, is no failure. */
+    if ((fputs(summary->str, stdout) != EOF && fflush(stdout) == 0) || errno == EPIPE)
+        return true;
+    say("can't print the summary: %s", g_strerror(errno));
+    return false;
+}

@@ -1,0 +1,30 @@
+/* bpfprof report */
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/outputs.h"
+#include "cli/terminal.h"
+#include "report/files.h"
+
+int report_command(int argc, char **argv)
+{
+    struct options options;
+
+    options_parse_report(argc, argv, &options);
+
+    g_autoptr(GPtrArray) names = options.outputs;
+    g_autoptr(GError) error = NULL;
+    struct profile *profile = profile_read(options.saved_profile, &error);
+
+    if (!profile)
+        return say_error(error);
+
+    g_autoptr(GPtrArray) paths = outputs_prepare(names, profile->pid, profile->host, &error);
+    bool done = paths && (paths->len ? outputs_write(paths, profile) : print_summary(profile));
+
+    profile_free(profile);
+    if (error)
+        return say_error(error);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,115 @@
+#include "collect/collect.h"
+
+#include "collect/collection.h"
+#include "fail.h"
+#include "probe/skeleton.h"
+
+static void add_to_progress(const void *key G_GNUC_UNUSED, const void *value, void *context)
+{
+    const struct thread_totals *thread = value;
+    struct thread_totals *sum = context;
+
+    sum->calls += thread->calls;
+    sum->launches += thread->launches;
+    sum->allocation_ns += thread->allocation_ns;
+    sum->steals += thread->steals;
+    sum->failed_steals += thread->failed_steals;
+}
+
+struct thread_totals collect_progress(const struct tracer *tracer)
+{
+    struct thread_totals sum = {0};
+    int failure;
+
+    map_for_each(tracer->bpf->maps.thread_totals, add_to_progress, &sum, &failure);
+    return sum;
+}
+
+static void add_thread(const void *key, const void *value, void *context)
+{
+    const struct thread_totals *totals = value;
+    struct collection *collection = context;
+    struct thread_row *thread = record_append(collection->profile->threads, &thread_schema);
+
+    thread->pid = collection->profile->pid;
+    thread->tid = totals->tid;
+    thread->name =
+        g_utf8_make_valid(totals->name, (gssize)strnlen(totals->name, sizeof(totals->name)));
+    thread->max_depth = totals->max_depth;
+    if (totals->max_stack_bytes)
+        thread->max_stack_bytes = (int64_t)totals->max_stack_bytes;
+    thread->steals = (int64_t)totals->steals;
+    thread->failed_steals = (int64_t)totals->failed_steals;
+    g_hash_table_insert(collection->threads, GUINT_TO_POINTER(*(const u32 *)key), thread);
+}
+
+/* Steals are known only if every copy of the scheduler was probed. */
+static void collect_scheduler(const struct collection *collection)
+{
+    const GArray *sightings = collection->discovery->sightings;
+    struct profile *profile = collection->profile;
+    struct scheduler_row *scheduler = NULL;
+    bool complete = true;
+
+    for (guint i = 0; i < sightings->len; i++) {
+        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
+
+        if (sighting->runtime->kind != RUNTIME_SCHEDULER)
+            continue;
+        complete &= sighting->probed;
+        if (!scheduler) {
+            scheduler = record_append(profile->schedulers, &scheduler_schema);
+            scheduler->runtime = g_strdup(sighting->runtime->id);
+        }
+    }
+    if (scheduler && complete) {
+        scheduler->steals = SUM(profile->threads, thread_row, steals);
+        scheduler->failed_steals = SUM(profile->threads, thread_row, failed_steals);
+        return;
+    }
+    for (guint i = 0; i < profile->threads->len; i++) {
+        struct thread_row *thread = profile->threads->pdata[i];
+
+        thread->steals = thread->failed_steals = NOT_MEASURED;
+    }
+}
+
+static void collect_losses(const struct collection *collection)
+{
+    struct lost *lost = &collection->profile->lost;
+
+    lost->total = 0;
+    for (int cause = 0; cause < LOSS_CAUSES; cause++) {
+        lost->by_cause[cause] = (int64_t)collection->bpf->bss->lost[cause];
+        lost->total += lost->by_cause[cause];
+    }
+}
+
+struct profile *collect_profile(const struct discovery *discovery, uint64_t start_ns,
+                                uint64_t end_ns, GError **error)
+{
+    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+    struct profile *profile = profile_new();
+    struct collection collection = {discovery, discovery->tracer->bpf, profile, threads, end_ns, 0};
+
+    profile->program = g_utf8_make_valid(discovery->process->name, -1);
+    profile->host = g_utf8_make_valid(g_get_host_name(), -1);
+    profile->pid = discovery->process->pid;
+    profile->duration_ns = (int64_t)(end_ns - start_ns);
+    profile->paused_ns = 0;
+    profile->allocation_ns =
+        (int64_t)collect_progress(discovery->tracer).allocation_ns ?: NOT_MEASURED;
+    map_for_each(collection.bpf->maps.thread_totals, add_thread, &collection, &collection.failure);
+    collect_calls(&collection);
+    collect_transfers(&collection);
+    collect_scheduler(&collection);
+    collect_losses(&collection);
+    collect_findings(&collection);
+    collect_kernels(&collection);
+    profile_sort(profile);
+    if (!collection.failure)
+        return profile;
+    (void)FAIL(error, "can't read the results from the kernel: %s", g_strerror(collection.failure));
+    profile_free(profile);
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* What a reader must know about the parts of the target that the figures don't cover. */
+#include "collect/collection.h"
+
+static void describe_sighting(struct profile *profile, const struct sighting *sighting)
+{
+    const char *title = sighting->runtime->title, *path = sighting->object->path;
+
+    for (guint i = 0; i < sighting->problems->len; i++)
+        profile_add_finding(profile, "not_probed", "warning", 1, "Not probed in %s: %s.", path,
+                            (const char *)sighting->problems->pdata[i]);
+    if (sighting->late && sighting->probed && sighting->runtime->kind != RUNTIME_LOADER)
+        profile_add_finding(profile, "loaded_late", "warning", 1,
+                            "%s was loaded during the run (%s). What it did in the moment before "
+                            "its probes were in is not counted.",
+                            title, path);
+}
+
+void collect_findings(struct collection *collection)
+{
+    const struct discovery *discovery = collection->discovery;
+    struct profile *profile = collection->profile;
+
+    for (guint i = 0; i < discovery->sightings->len; i++)
+        describe_sighting(profile, &g_array_index(discovery->sightings, struct sighting, i));
+    if (!discovery_has_work(discovery))
+        profile_add_finding(profile, "no_runtime", "warning", 1,
+                            "The process never loaded HIP, OpenCL or TBB. Its child processes are "
+                            "not followed: if one of them does the work, profile that one.");
+}

@@ -1,0 +1,43 @@
+/* The loaded BPF programs, and their probes in one process. */
+#pragma once
+
+#include "probe/links.h"
+#include "probe/plan.h"
+
+struct tracer {
+    struct bpfprof_bpf *bpf;
+    enum link_type link_type;
+    struct links links;
+    struct ring_buffer *events;
+    struct mapping_event news; /* the events not yet taken, as one */
+    bool has_news;
+    pid_t pid;
+};
+
+struct tracer_options {
+    pid_t pid;
+    bool may_hold;
+    const char *const *runtime_markers; /* ends with null */
+};
+
+struct tracer *tracer_new(const struct tracer_options *options, GError **error);
+
+/* Removes the probes. With perf events this takes about 0.1 s for each. */
+void tracer_free(struct tracer *tracer);
+
+/* Takes an array of struct site. */
+bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,
+                   const struct catalog *catalog, GError **error);
+
+/* Whether this kernel's return probes are safe in a process with a seccomp filter. */
+bool tracer_is_safe_under_seccomp(const struct tracer *tracer);
+
+void tracer_start_counting(struct tracer *tracer);
+
+/* After both of these no figure changes, and the target is not held again. */
+void tracer_stop_counting(struct tracer *tracer);
+void tracer_settle(void);
+
+/* Readable when the target has mapped new code. */
+int tracer_news_fd(const struct tracer *tracer);
+bool tracer_take_news(struct tracer *tracer, struct mapping_event *news);

@@ -1,0 +1,90 @@
+#include "profile/profile.h"
+
+#include "profile/schema.h"
+
+struct profile *profile_new(void)
+{
+    return record_new(&profile_schema);
+}
+
+void profile_free(struct profile *profile)
+{
+    record_free(&profile_schema, profile);
+}
+
+void profile_add_finding(struct profile *profile, const char *rule, const char *severity,
+                         int64_t count, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    struct finding *finding = record_append(profile->findings, &finding_schema);
+
+    va_end(args);
+    *finding =
+        (struct finding){g_strdup(rule), g_strdup(severity), g_utf8_make_valid(message, -1), count};
+}
+
+int64_t add_figures(int64_t a, int64_t b)
+{
+    int64_t sum;
+
+    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? NOT_MEASURED : sum;
+}
+
+int64_t sum_of_rows(const GPtrArray *rows, size_t offset)
+{
+    int64_t sum = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        sum = add_figures(sum, G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset));
+    return sum;
+}
+
+static int larger_first(int64_t a, int64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return larger_first(a->self_ns, b->self_ns) ?: strcmp(a->name, b->name);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct thread_row *a = *(void *const *)left, *b = *(void *const *)right;
+    int by_time = larger_first(SUM(a->functions, function_row, self_ns),
+                               SUM(b->functions, function_row, self_ns));
+
+    return by_time ?: larger_first(a->steals, b->steals) ?: larger_first(b->tid, a->tid);
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    const struct kernel_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return larger_first(a->launches, b->launches) ?: strcmp(a->name, b->name);
+}
+
+static int compare_transfers(const void *left, const void *right)
+{
+    const struct transfer_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return larger_first(a->host_ns, b->host_ns) ?: strcmp(a->kind, b->kind);
+}
+
+void profile_sort(struct profile *profile)
+{
+    g_ptr_array_sort(profile->functions, compare_functions);
+    g_ptr_array_sort(profile->threads, compare_threads);
+    g_ptr_array_sort(profile->kernels, compare_kernels);
+    g_ptr_array_sort(profile->transfers, compare_transfers);
+    for (guint i = 0; i < profile->threads->len; i++)
+        g_ptr_array_sort(((struct thread_row *)profile->threads->pdata[i])->functions,
+                         compare_functions);
+}

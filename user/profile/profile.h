@@ -1,0 +1,78 @@
+/* The result of a run: plain data, and all that a report sees. docs/formats.md defines it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "losses.h"
+
+#define PROFILE_VERSION 1
+
+/* Figures are never negative. */
+#define NOT_MEASURED (-1)
+
+struct function_row {
+    char *name, *api;
+    int64_t calls, finished_calls, open_calls;
+    int64_t total_ns, self_ns, wait_ns, child_ns;
+    int64_t min_ns, max_ns, mean_ns, stddev_ns, p50_ns, p99_ns;
+    bool throttled;
+};
+
+struct thread_row {
+    int64_t pid, tid;
+    char *name;
+    int64_t max_depth, max_stack_bytes, steals, failed_steals;
+    GPtrArray *functions;
+};
+
+struct kernel_row {
+    char *name, *api, *device;
+    int64_t launches, host_ns, device_ns, timed_launches;
+    char *device_time_source;
+};
+
+struct transfer_row {
+    char *api, *kind;
+    int64_t count, blocking_count, bytes, host_ns, device_ns;
+};
+
+struct scheduler_row {
+    char *runtime;
+    int64_t steals, failed_steals, cas_ops, steal_ns;
+    int64_t tasks, migrated_tasks, work_ns, span_ns, max_spawn_depth;
+};
+
+struct finding {
+    char *rule, *severity, *message;
+    int64_t count;
+};
+
+struct lost {
+    int64_t total;
+    int64_t by_cause[LOSS_CAUSES];
+};
+
+struct profile {
+    char *program, *host;
+    int64_t pid, duration_ns, paused_ns, allocation_ns;
+    GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
+    struct lost lost;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+G_GNUC_PRINTF(5, 6)
+void profile_add_finding(struct profile *profile, const char *rule, const char *severity,
+                         int64_t count, const char *format, ...);
+
+/* Puts what matters most first in every list. */
+void profile_sort(struct profile *profile);
+
+/* Sums one figure over a list of rows; not measured if any row's is not. */
+int64_t sum_of_rows(const GPtrArray *rows, size_t offset);
+#define SUM(rows, type, member) sum_of_rows(rows, offsetof(struct type, member))
+
+int64_t add_figures(int64_t a, int64_t b);

@@ -1,0 +1,133 @@
+#include "profile/schema.h"
+
+/* Each takes the struct from ROW. A member's name is its key in the saved profile. */
+#define FIELD(type, member, schema)                                                                \
+    {                                                                                              \
+#member, type, offsetof(struct ROW, member), schema                                        \
+    }
+#define FIGURE(member) FIELD(FIELD_FIGURE, member, NULL)
+#define TEXT(member) FIELD(FIELD_TEXT, member, NULL)
+#define OPTIONAL_TEXT(member) FIELD(FIELD_OPTIONAL_TEXT, member, NULL)
+#define LIST(member, schema) FIELD(FIELD_LIST, member, &(schema))
+#define SCHEMA(...)                                                                                \
+    {                                                                                              \
+        sizeof(struct ROW), (const struct field[])                                                 \
+        {                                                                                          \
+            __VA_ARGS__,                                                                           \
+            {                                                                                      \
+                0                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+#define ROW function_row
+const struct schema function_schema =
+    SCHEMA(TEXT(name), OPTIONAL_TEXT(api), FIGURE(calls), FIGURE(finished_calls),
+           FIGURE(open_calls), FIGURE(total_ns), FIGURE(self_ns), FIGURE(wait_ns), FIGURE(child_ns),
+           FIGURE(min_ns), FIGURE(max_ns), FIGURE(mean_ns), FIGURE(stddev_ns), FIGURE(p50_ns),
+           FIGURE(p99_ns), FIELD(FIELD_FLAG, throttled, NULL));
+#undef ROW
+
+#define ROW thread_row
+const struct schema thread_schema =
+    SCHEMA(FIGURE(pid), FIGURE(tid), TEXT(name), FIGURE(max_depth), FIGURE(max_stack_bytes),
+           FIGURE(steals), FIGURE(failed_steals), LIST(functions, function_schema));
+#undef ROW
+
+#define ROW kernel_row
+const struct schema kernel_schema =
+    SCHEMA(TEXT(name), TEXT(api), OPTIONAL_TEXT(device), FIGURE(launches), FIGURE(host_ns),
+           FIGURE(device_ns), FIGURE(timed_launches), OPTIONAL_TEXT(device_time_source));
+#undef ROW
+
+#define ROW transfer_row
+const struct schema transfer_schema =
+    SCHEMA(TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes),
+           FIGURE(host_ns), FIGURE(device_ns));
+#undef ROW
+
+#define ROW scheduler_row
+const struct schema scheduler_schema =
+    SCHEMA(TEXT(runtime), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops), FIGURE(steal_ns),
+           FIGURE(tasks), FIGURE(migrated_tasks), FIGURE(work_ns), FIGURE(span_ns),
+           FIGURE(max_spawn_depth));
+#undef ROW
+
+#define ROW finding
+const struct schema finding_schema =
+    SCHEMA(TEXT(rule), TEXT(severity), TEXT(message), FIGURE(count));
+#undef ROW
+
+#define ROW lost
+#define CAUSE(key, cause)                                                                          \
+    {                                                                                              \
+        key, FIELD_FIGURE, offsetof(struct lost, by_cause[cause]), NULL                            \
+    }
+const struct schema lost_schema = SCHEMA(
+    FIGURE(total), CAUSE("thread_table_full", LOST_THREAD_TABLE_FULL),
+    CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
+    CAUSE("kernel_table_full", LOST_KERNEL_TABLE_FULL),
+    CAUSE("transfer_table_full", LOST_TRANSFER_TABLE_FULL),
+    CAUSE("capture_table_full", LOST_CAPTURE_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("unwound", LOST_UNWOUND));
+#undef ROW
+
+#define ROW profile
+const struct schema profile_schema =
+    SCHEMA(OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
+           FIGURE(paused_ns), FIGURE(allocation_ns), LIST(functions, function_schema),
+           LIST(threads, thread_schema), LIST(kernels, kernel_schema),
+           LIST(transfers, transfer_schema), LIST(schedulers, scheduler_schema),
+           LIST(findings, finding_schema), FIELD(FIELD_RECORD, lost, &lost_schema));
+#undef ROW
+
+static void record_init(const struct schema *schema, void *record)
+{
+    for (const struct field *field = schema->fields; field->key; field++) {
+        if (field->type == FIELD_FIGURE)
+            FIELD_OF(int64_t, record, field) = NOT_MEASURED;
+        else if (field->type == FIELD_LIST)
+            FIELD_OF(GPtrArray *, record, field) = g_ptr_array_new();
+        else if (field->type == FIELD_RECORD)
+            record_init(field->schema, &FIELD_OF(char, record, field));
+    }
+}
+
+static void record_clear(const struct schema *schema, void *record)
+{
+    for (const struct field *field = schema->fields; field->key; field++) {
+        if (field->type == FIELD_TEXT || field->type == FIELD_OPTIONAL_TEXT) {
+            g_free(FIELD_OF(char *, record, field));
+        } else if (field->type == FIELD_RECORD) {
+            record_clear(field->schema, &FIELD_OF(char, record, field));
+        } else if (field->type == FIELD_LIST) {
+            g_autoptr(GPtrArray) list = FIELD_OF(GPtrArray *, record, field);
+
+            for (guint i = 0; i < list->len; i++)
+                record_free(field->schema, list->pdata[i]);
+        }
+    }
+}
+
+void *record_new(const struct schema *schema)
+{
+    void *record = g_malloc0(schema->size);
+
+    record_init(schema, record);
+    return record;
+}
+
+void record_free(const struct schema *schema, void *record)
+{
+    if (record)
+        record_clear(schema, record);
+    g_free(record);
+}
+
+void *record_append(GPtrArray *list, const struct schema *schema)
+{
+    void *record = record_new(schema);
+
+    g_ptr_array_add(list, record);
+    return record;
+}

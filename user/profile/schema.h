@@ -1,0 +1,37 @@
+/* Describes the model's structs, so that making, freeing, saving and loading are written once. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum field_type {
+    FIELD_FIGURE,
+    FIELD_TEXT,
+    FIELD_OPTIONAL_TEXT,
+    FIELD_FLAG,
+    FIELD_RECORD,
+    FIELD_LIST,
+};
+
+struct field {
+    const char *key; /* null ends the fields */
+    enum field_type type;
+    size_t offset;
+    const struct schema *schema; /* of a record, or of a list's rows */
+};
+
+struct schema {
+    size_t size;
+    const struct field *fields;
+};
+
+extern const struct schema profile_schema, function_schema, thread_schema, kernel_schema,
+    transfer_schema, scheduler_schema, finding_schema, lost_schema;
+
+#define FIELD_OF(type, record, field) G_STRUCT_MEMBER(type, record, (field)->offset)
+
+/* Every figure starts as not measured. */
+void *record_new(const struct schema *schema);
+void record_free(const struct schema *schema, void *record);
+
+/* Adds a new row to a list, which owns it. */
+void *record_append(GPtrArray *list, const struct schema *schema);

@@ -1,0 +1,12 @@
+/* Reports on disk. A file is replaced whole or not at all. */
+#pragma once
+
+#include "profile/profile.h"
+
+bool output_has_known_ending(const char *path, GError **error);
+
+/* Finds out now whether output_write() would fail, and changes nothing. */
+bool output_check(const char *path, GError **error);
+bool output_write(const char *path, const struct profile *profile, GError **error);
+
+struct profile *profile_read(const char *path, GError **error);

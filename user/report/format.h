@@ -1,0 +1,18 @@
+/* The formats that -o can write. Each has a file here and a row in files.c. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct format {
+    const char *ending;
+    bool folds; /* a run is added to what the file holds */
+    /* old is that content, or null. Nothing but it can make this fail. */
+    bool (*render)(const struct profile *profile, const GString *old, GString *out, GError **error);
+};
+
+extern const struct format json_format, perf_format, html_format;
+
+struct profile *json_parse_profile(const GString *text, GError **error);
+
+/* The terminal summary, in at most 80 columns. */
+void text_render(const struct profile *profile, GString *out);

@@ -1,0 +1,219 @@
+/* Rodinia's timer log: "TYPE, name, MODE, mean seconds, runs", with each run folded in. */
+#include <math.h>
+
+#include "fail.h"
+#include "report/format.h"
+#include "report/units.h"
+
+#define NS_PER_SECOND 1e9
+#define MAX_RUNS G_MAXINT32
+
+struct timer {
+    const char *type, *mode; /* one of the constants below */
+    char *name;
+    double seconds;
+    guint64 runs;
+    bool folded;
+};
+
+static const char *const types[] = {"CPU", "GPU", NULL};
+static const char *const modes[] = {"ONEOFF", "ACCUM", NULL};
+#define CPU types[0]
+#define ONEOFF modes[0]
+#define ACCUM modes[1]
+
+static void free_timer(void *timer)
+{
+    g_free(((struct timer *)timer)->name);
+    g_free(timer);
+}
+
+static const char *keyword(const char *const *keywords, const char *text)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+
+    while (*keywords && g_ascii_strcasecmp(*keywords, word) != 0)
+        keywords++;
+    return *keywords;
+}
+
+/* Reads from both ends, since other programs write commas in names. */
+static bool parse_timer(const char *line, struct timer *timer, GError **error)
+{
+    g_auto(GStrv) fields = g_strsplit(line, ",", -1);
+    guint count = g_strv_length(fields);
+    char *end;
+
+    if (count < 4 || !(timer->type = keyword(types, fields[0])))
+        return FAIL(error, "expected \"CPU or GPU, name, ONEOFF or ACCUM, seconds, runs\"");
+
+    bool has_runs = count > 4 && !keyword(modes, fields[count - 2]);
+    guint mode_at = count - (has_runs ? 3 : 2);
+    const char *seconds = g_strstrip(fields[mode_at + 1]);
+
+    timer->runs = 1;
+    timer->mode = keyword(modes, fields[mode_at]);
+    timer->seconds = g_ascii_strtod(seconds, &end);
+    if (!timer->mode)
+        return FAIL(error,
+                    "expected ONEOFF or ACCUM, then seconds with a decimal point, then runs");
+    if (!*seconds || *end || !isfinite(timer->seconds) || timer->seconds < 0)
+        return FAIL(error, "\"%.40s\" is not a number of seconds", seconds);
+    if (has_runs && !g_ascii_string_to_unsigned(g_strstrip(fields[count - 1]), 10, 1, MAX_RUNS,
+                                                &timer->runs, NULL))
+        return FAIL(error, "\"%.40s\" is not a number of runs", fields[count - 1]);
+
+    g_autofree char *mode = g_steal_pointer(&fields[mode_at]);
+
+    timer->name = g_strstrip(g_strjoinv(",", fields + 1));
+    fields[mode_at] = g_steal_pointer(&mode);
+    return true;
+}
+
+static bool parse_log(const GString *text, GPtrArray *timers, GError **error)
+{
+    if (g_str_has_prefix(text->str, "PERFILE"))
+        return FAIL(error, "this is Linux perf's perf.data, not a timer log. Choose another name");
+    if (strlen(text->str) != text->len)
+        return FAIL(error, "this is not a timer log: it is binary or UTF-16, and must be UTF-8");
+
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text->str, G_REGEX_RAW, 0);
+
+    for (int i = 0; lines[i]; i++) {
+        struct timer timer = {0};
+
+        if (!*g_strstrip(lines[i]))
+            continue;
+        if (!parse_timer(lines[i], &timer, error)) {
+            g_prefix_error(error, "line %d: ", i + 1);
+            return false;
+        }
+        g_ptr_array_add(timers, g_memdup2(&timer, sizeof(timer)));
+    }
+    return true;
+}
+
+struct run {
+    GPtrArray *timers;
+    GHashTable *by_name;
+};
+
+static void add_time(struct run *run, const char *name, const char *mode, int64_t ns)
+{
+    if (ns < 0)
+        return;
+
+    /* Rodinia's own reader splits at every comma. */
+    g_autofree char *safe_name = g_strstrip(g_strdelimit(printable(name), ",", ';'));
+    struct timer *timer = g_hash_table_lookup(run->by_name, safe_name);
+
+    if (!timer) {
+        timer = g_new(struct timer, 1);
+        *timer = (struct timer){CPU, mode, g_steal_pointer(&safe_name), .runs = 1};
+        g_ptr_array_add(run->timers, timer);
+        g_hash_table_insert(run->by_name, timer->name, timer);
+    }
+    timer->seconds += (double)ns / NS_PER_SECOND;
+}
+
+/* Time in the calls is the transfers' time only if each call waited, and none is unclassified. */
+static int64_t transfer_time(const struct profile *profile, const char *kind)
+{
+    int64_t ns = NOT_MEASURED;
+
+    for (guint i = 0; i < profile->transfers->len; i++) {
+        const struct transfer_row *row = profile->transfers->pdata[i];
+
+        if (g_str_equal(row->kind, "unknown"))
+            return NOT_MEASURED;
+        if (!g_str_equal(row->kind, kind))
+            continue;
+        if (row->blocking_count != row->count || row->host_ns < 0)
+            return NOT_MEASURED;
+        ns = add_figures(MAX(ns, 0), row->host_ns);
+    }
+    return ns;
+}
+
+/* The format has no null, so what was not measured in full gets no line. */
+static void time_run(const struct profile *profile, struct run *run)
+{
+    const struct lost *lost = &profile->lost;
+
+    add_time(run, "Overall CPU Time", ONEOFF, profile->duration_ns);
+    for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
+        if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL)
+            return;
+    add_time(run, "Malloc Time", ACCUM, profile->allocation_ns);
+    add_time(run, "CPU to GPU Transfer Time", ACCUM, transfer_time(profile, "write"));
+    add_time(run, "GPU to CPU Transfer Time", ACCUM, transfer_time(profile, "read"));
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct function_row *row = profile->functions->pdata[i];
+
+        if (!row->throttled)
+            add_time(run, row->name, ACCUM, row->total_ns);
+    }
+    for (guint i = 0; i < profile->kernels->len; i++) {
+        const struct kernel_row *row = profile->kernels->pdata[i];
+        g_autofree char *name = g_strconcat("LAUNCH:", row->name, NULL);
+
+        add_time(run, name, ACCUM, row->host_ns);
+    }
+}
+
+static char *identity_of(const struct timer *timer, bool ignore_case)
+{
+    g_autofree char *exact = g_strjoin(",", timer->type, timer->mode, timer->name, NULL);
+
+    return ignore_case ? g_ascii_strdown(exact, -1) : g_steal_pointer(&exact);
+}
+
+static void fold_matches(GPtrArray *log, GPtrArray *run, bool ignore_case)
+{
+    g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    /* Backwards, so that the first of two equal lines wins. */
+    for (guint i = log->len; i-- > 0;)
+        if (!((struct timer *)log->pdata[i])->folded)
+            g_hash_table_insert(unmatched, identity_of(log->pdata[i], ignore_case), log->pdata[i]);
+    for (guint i = 0; i < run->len; i++) {
+        struct timer *timer = run->pdata[i];
+        g_autofree char *identity = identity_of(timer, ignore_case);
+        struct timer *old = g_hash_table_lookup(unmatched, identity);
+
+        if (!old || old->folded || timer->folded)
+            continue;
+        old->runs++;
+        old->seconds += (timer->seconds - old->seconds) / (double)old->runs;
+        old->folded = timer->folded = true;
+    }
+}
+
+static void append_timer(GString *out, const struct timer *timer)
+{
+    g_string_append_printf(out, "%s, %s, %s, %.6f, %" G_GUINT64_FORMAT "\n", timer->type,
+                           timer->name, timer->mode, timer->seconds, timer->runs);
+}
+
+static bool render_perf(const struct profile *profile, const GString *old, GString *out,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(free_timer);
+    g_autoptr(GPtrArray) timers = g_ptr_array_new_with_free_func(free_timer);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (old && !parse_log(old, log, error))
+        return false;
+    time_run(profile, &(struct run){timers, by_name});
+    /* Exact names first, because two kernels may differ only in case. */
+    fold_matches(log, timers, false);
+    fold_matches(log, timers, true);
+    for (guint i = 0; i < log->len; i++)
+        append_timer(out, log->pdata[i]);
+    for (guint i = 0; i < timers->len; i++)
+        if (!((struct timer *)timers->pdata[i])->folded)
+            append_timer(out, timers->pdata[i]);
+    return true;
+}
+
+const struct format perf_format = {".perf", true, render_perf};

@@ -1,0 +1,282 @@
+#include "report/view.h"
+
+#include <inttypes.h>
+
+#include "profile/schema.h"
+#include "report/units.h"
+
+static void clear_row(void *row)
+{
+    for (int i = 0; i < MAX_COLUMNS; i++)
+        g_free(((struct row *)row)->cells[i]);
+}
+
+static struct table *table_new(const char *title, const char *note, const struct column *columns)
+{
+    struct table *table = g_new(struct table, 1);
+
+    *table = (struct table){title, note, columns, g_array_new(false, false, sizeof(struct row))};
+    g_array_set_clear_func(table->rows, clear_row);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    g_array_unref(table->rows);
+    g_free(table);
+}
+
+static double share_of(int64_t part, int64_t whole)
+{
+    return part > 0 && whole > 0 ? (double)part / (double)whole : 0;
+}
+
+#define ADD_ROW(table, share, ...)                                                                 \
+    g_array_append_vals((table)->rows, &(struct row){{__VA_ARGS__}, share}, 1)
+
+static struct table *view_kernels(const GPtrArray *kernels)
+{
+    static const struct column columns[] = {
+        {"name", .is_text = true}, {"API", .is_text = true}, {.title = "launches"},
+        {.title = "share"},        {.title = "host time"},   {0},
+    };
+    struct table *table =
+        table_new("Kernels", "host time is spent launching; device time is not measured", columns);
+    int64_t all = SUM(kernels, kernel_row, launches);
+
+    for (guint i = 0; i < kernels->len; i++) {
+        const struct kernel_row *row = kernels->pdata[i];
+
+        ADD_ROW(table, share_of(row->launches, all), printable(row->name), printable(row->api),
+                format_count(row->launches), format_percent(row->launches, all),
+                format_time(row->host_ns));
+    }
+    return table;
+}
+
+/* Leaves out the functions that have no time, such as one whose only call was unwound. */
+static int64_t time_in_calls(const GPtrArray *functions)
+{
+    int64_t ns = 0;
+
+    for (guint i = 0; i < functions->len; i++)
+        ns = add_figures(ns, MAX(((struct function_row *)functions->pdata[i])->self_ns, 0));
+    return ns;
+}
+
+struct table *view_calls(const GPtrArray *functions)
+{
+    static const struct column columns[] = {
+        {"name", .is_text = true},
+        {.title = "calls"},
+        {.title = "total"},
+        {.title = "self"},
+        {"min", .only_if_wide = true},
+        {.title = "mean"},
+        {.title = "p50"},
+        {.title = "p99"},
+        {.title = "max"},
+        {"std dev", .only_if_wide = true},
+        {0},
+    };
+    struct table *table = table_new("Calls", "wall time, by self time", columns);
+    int64_t all = time_in_calls(functions);
+
+    for (guint i = 0; i < functions->len; i++) {
+        const struct function_row *row = functions->pdata[i];
+
+        ADD_ROW(table, share_of(row->self_ns, all), printable(row->name), format_count(row->calls),
+                format_time(row->total_ns), format_time(row->self_ns), format_time(row->min_ns),
+                format_time(row->mean_ns), format_time(row->p50_ns), format_time(row->p99_ns),
+                format_time(row->max_ns), format_time(row->stddev_ns));
+    }
+    return table;
+}
+
+static struct table *view_transfers(const GPtrArray *transfers)
+{
+    static const struct column columns[] = {
+        {"kind", .is_text = true},
+        {"API", .is_text = true},
+        {.title = "count"},
+        {.title = "blocking"},
+        {.title = "bytes"},
+        {.title = "host time"},
+        {0},
+    };
+    struct table *table = table_new("Transfers", "write is to the device", columns);
+    int64_t all = SUM(transfers, transfer_row, host_ns);
+
+    for (guint i = 0; i < transfers->len; i++) {
+        const struct transfer_row *row = transfers->pdata[i];
+
+        ADD_ROW(table, share_of(row->host_ns, all), printable(row->kind), printable(row->api),
+                format_count(row->count), format_count(row->blocking_count),
+                format_bytes(row->bytes), format_time(row->host_ns));
+    }
+    return table;
+}
+
+static int most_steals_first(const void *left, const void *right)
+{
+    const struct thread_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return (a->steals < b->steals) - (a->steals > b->steals);
+}
+
+static struct table *view_steals(GPtrArray *threads)
+{
+    static const struct column columns[] = {
+        {"thread", .is_text = true}, {.title = "tid"},     {.title = "steals"},
+        {.title = "failed"},         {.title = "success"}, {0},
+    };
+    struct table *table = table_new("Steals", "by the thread that tried", columns);
+    g_autoptr(GPtrArray) thieves = g_ptr_array_copy(threads, NULL, NULL);
+    int64_t all = SUM(threads, thread_row, steals);
+
+    g_ptr_array_sort(thieves, most_steals_first);
+    for (guint i = 0; i < thieves->len; i++) {
+        const struct thread_row *row = thieves->pdata[i];
+        int64_t attempts = add_figures(row->steals, row->failed_steals);
+
+        if (attempts > 0)
+            ADD_ROW(table, share_of(row->steals, all), printable(row->name), format_id(row->tid),
+                    format_count(row->steals), format_count(row->failed_steals),
+                    format_percent(row->steals, attempts));
+    }
+    return table;
+}
+
+static struct table *view_threads(const struct profile *profile)
+{
+    static const struct column columns[] = {
+        {"thread", .is_text = true},
+        {.title = "tid"},
+        {.title = "calls"},
+        {.title = "in calls"},
+        {.title = "depth"},
+        {.title = "stack"},
+        {0},
+    };
+    struct table *table =
+        table_new("Stack depth", "nesting of probed calls; stack bytes are a lower bound", columns);
+    int64_t all = time_in_calls(profile->functions);
+
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const struct thread_row *row = profile->threads->pdata[i];
+        int64_t ns = time_in_calls(row->functions);
+
+        ADD_ROW(table, share_of(ns, all), printable(row->name), format_id(row->tid),
+                format_count(SUM(row->functions, function_row, calls)), format_time(ns),
+                format_count(row->max_depth), format_bytes(row->max_stack_bytes));
+    }
+    return table;
+}
+
+GPtrArray *view_tables(const struct profile *profile)
+{
+    GPtrArray *shown = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    struct table *tables[] = {
+        view_kernels(profile->kernels),
+        view_calls(profile->functions),
+        view_transfers(profile->transfers),
+        view_steals(profile->threads),
+        view_threads(profile),
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (tables[i]->rows->len)
+            g_ptr_array_add(shown, tables[i]);
+        else
+            table_free(tables[i]);
+    }
+    return shown;
+}
+
+char *view_title(const struct profile *profile)
+{
+    g_autofree char *program = printable(profile->program ?: "process");
+    g_autofree char *pid = format_id(profile->pid);
+    g_autofree char *duration = format_time(profile->duration_ns);
+
+    return g_strdup_printf("%s (pid %s), %s", program, pid, duration);
+}
+
+G_GNUC_PRINTF(2, 3)
+static void add_sentence(GStrvBuilder *sentences, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+
+    g_autofree char *raw = g_strdup_vprintf(format, args);
+    g_autofree char *sentence = printable(raw);
+
+    va_end(args);
+    g_strv_builder_add(sentences, sentence);
+}
+
+static void describe_time(const struct profile *profile, GStrvBuilder *sentences)
+{
+    const struct function_row *top = profile->functions->pdata[0];
+    int64_t all = time_in_calls(profile->functions);
+    g_autofree char *top_time = format_time(top->self_ns);
+    g_autofree char *share = format_percent(top->self_ns, all);
+    g_autofree char *all_time = format_time(all);
+    g_autofree char *calls =
+        format_count_of(SUM(profile->functions, function_row, calls), "call", "calls");
+
+    add_sentence(sentences, "%s leads with %s: %s of the %s spent in %s.", top->name, top_time,
+                 share, all_time, calls);
+}
+
+GStrv view_headlines(const struct profile *profile)
+{
+    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
+
+    if (profile->functions->len)
+        describe_time(profile, sentences);
+    if (profile->kernels->len) {
+        g_autofree char *launches =
+            format_count_of(SUM(profile->kernels, kernel_row, launches), "launch", "launches");
+        g_autofree char *kernels = format_count_of(profile->kernels->len, "kernel", "kernels");
+
+        add_sentence(sentences, "%s of %s.", launches, kernels);
+    }
+    for (guint i = 0; i < profile->schedulers->len; i++) {
+        const struct scheduler_row *row = profile->schedulers->pdata[i];
+        g_autofree char *steals = format_count_of(row->steals, "steal", "steals");
+        g_autofree char *failed =
+            format_count_of(row->failed_steals, "failed attempt", "failed attempts");
+
+        if (row->steals >= 0)
+            add_sentence(sentences, "%s and %s in %s.", steals, failed, row->runtime);
+    }
+    if (!profile->threads->len)
+        add_sentence(sentences, "No call or steal was seen.");
+    return g_strv_builder_end(sentences);
+}
+
+GStrv view_notes(const struct profile *profile)
+{
+    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
+    int64_t open_calls = SUM(profile->functions, function_row, open_calls);
+
+    /* The first field is the total. */
+    for (const struct field *cause = lost_schema.fields + 1; cause->key; cause++) {
+        int64_t count = FIELD_OF(int64_t, &profile->lost, cause);
+
+        if (count > 0)
+            add_sentence(sentences, "Lost: %" PRId64 " (%s). The figures are incomplete.", count,
+                         cause->key);
+    }
+    for (guint i = 0; i < profile->findings->len; i++)
+        add_sentence(sentences, "%s", ((struct finding *)profile->findings->pdata[i])->message);
+    if (open_calls > 0) {
+        g_autofree char *calls = format_count_of(open_calls, "call", "calls");
+
+        add_sentence(sentences, "%s had not returned at the end: counted in total and self only.",
+                     calls);
+    }
+    return g_strv_builder_end(sentences);
+}

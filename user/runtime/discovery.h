@@ -1,0 +1,34 @@
+/* Finds the runtimes among a process's modules, and probes each file once. */
+#pragma once
+
+#include "probe/tracer.h"
+#include "runtime/runtime.h"
+#include "target/process.h"
+
+struct sighting {
+    const struct runtime *runtime;
+    const struct object *object;
+    GPtrArray *problems; /* sentences */
+    bool probed;
+    bool late; /* the target could run it before the probes were in */
+};
+
+struct discovery {
+    struct process *process;
+    struct tracer *tracer;
+    struct catalog *catalog;
+    GArray *sightings;
+    GHashTable *objects_examined;
+};
+
+/* may_hold: the process is bpfprof's child, and may be stopped while probes go in. */
+struct discovery *discovery_new(struct process *process, bool may_hold, GError **error);
+void discovery_free(struct discovery *discovery);
+
+/* Appends sightings. Fails if the process, or one of its files, can't be read. */
+bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
+
+bool discovery_has(const struct discovery *discovery, enum runtime_kind kind);
+
+/* Whether anything was found that yields figures. */
+bool discovery_has_work(const struct discovery *discovery);

@@ -1,0 +1,66 @@
+/* The kernel types in use. libbpf finds each field's real offset at load time. */
+#pragma once
+
+#include <linux/bpf.h>
+
+#include "int_types.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct pt_regs {
+    unsigned long r9, r8, ax, cx, dx, si, di, ip, flags, sp;
+};
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
+struct mm_struct {
+    unsigned long stack_vm;
+    unsigned long start_stack;
+    struct uprobes_state uprobes_state;
+};
+
+struct signal_struct {
+    int nr_threads;
+};
+
+struct thread_struct {
+    unsigned long fsbase;
+};
+
+struct task_struct {
+    struct mm_struct *mm;
+    int pdeath_signal;
+    int pid;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    u64 start_time;
+    char comm[16];
+    struct signal_struct *signal;
+    struct thread_struct thread;
+};
+
+#pragma clang attribute pop
