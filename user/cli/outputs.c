@@ -33,7 +33,7 @@ static bool expand(const char *name, int64_t pid, const char *host, GString *pat
         g_autofree char *value = g_strdup(values[letter - letters]);
 
         if (!value)
-            return FAIL(error, "%s: nothing stands for %%%c here%s", name, *letter,
+            return FAIL(error, "can't name %s: nothing stands for %%%c here%s", name, *letter,
                         *letter == 'r' ? ", since no MPI or Slurm rank is set" : "");
         g_string_append(path, g_strdelimit(value, "/", '_'));
         at++;

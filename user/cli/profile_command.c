@@ -77,7 +77,7 @@ int profile_command(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     if (geteuid() != 0) {
-        say("profiling needs root. Run the same command with sudo");
+        say("loading probes needs root. Run the same command with sudo");
         return EXIT_FAILURE;
     }
     if (options.command && !child_fork(&child, options.command, &error))

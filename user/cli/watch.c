@@ -65,7 +65,7 @@ static void begin_counting(struct watch *watch)
     g_autofree char *duration = format_time(watch->duration_ns);
 
     if (!discovery_has_work(watch->discovery))
-        say("%s has not loaded HIP, OpenCL or TBB yet; watching until it does", process->name);
+        say("the process has not loaded HIP, OpenCL or TBB yet; watching until it does");
     watch->counting = true;
     watch->start_ns = now_ns();
     tracer_start_counting(watch->discovery->tracer);

@@ -1,0 +1,115 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016  # jq and awk programs are not for the shell to expand
+# What every end-to-end test can use. A test runs in an empty folder, with these files:
+#   truth         what the subject printed       summary, stderr   what bpfprof printed
+#   profile.json  what bpfprof saved
+set -eEuo pipefail
+trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true' EXIT
+
+export PATH=$BUILD:$BUILD/tests/subjects:$PATH
+export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
+export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-pocl.icd}
+
+library_of() {
+    ldd "$(command -v "$1")" | awk -v name="$2" '$1 ~ name { print $3 }' | xargs realpath
+}
+
+await() {
+    local tries
+    for ((tries = 0; tries < 3000; tries++)); do
+        "$@" 2>/dev/null && return
+        sleep 0.02
+    done
+    echo "still not true after a minute: $*" >&2
+    return 1
+}
+
+# Sets $subject, and keeps the subject's stdin open as descriptor 3.
+start_subject() {
+    rm -f input truth
+    mkfifo input
+    "$@" <input >truth &
+    subject=$!
+    exec 3>input
+    await grep -qx ready truth
+}
+
+# Sets $profiler.
+attach() {
+    rm -f stderr
+    bpfprof -p "$subject" -o profile.json "$@" >summary 2>stderr 3>&- &
+    profiler=$!
+    await grep -q '^bpfprof: profiling' stderr
+}
+
+go() {
+    echo >&3
+}
+
+# Lets the subject run to its end. Both it and bpfprof must succeed.
+finish() {
+    exec 3>&-
+    wait "$subject"
+    wait "$profiler"
+}
+
+profile_late() {
+    start_subject "$@"
+    attach --exact
+    finish
+}
+
+profile_from_start() {
+    bpfprof -o profile.json -- "$@" >summary 2>stderr
+    cp summary truth
+}
+
+# Takes a jq condition on the profile, and then jq's options.
+expect() {
+    jq -e "${@:2}" "$1" profile.json >/dev/null && return
+    echo "not true of the profile: $1" >&2
+    jq -c 'del(.threads[].functions)' profile.json | cut -c1-2500 >&2
+    return 1
+}
+
+# Takes a status, a pattern for stderr, and the command.
+expect_failure() {
+    local status=0
+    "${@:3}" >summary 2>stderr || status=$?
+    [[ $status == "$1" ]]
+    grep -qE -- "$2" stderr
+    absent '^bpfprof: profiling' stderr
+}
+
+absent() {
+    ! grep -E -- "$1" "$2"
+}
+
+# Takes a kind of truth line, and a jq filter that gives "count rest-of-line" from the profile.
+expect_counts() {
+    grep -q "^$1 " truth
+    diff <(sed -n "s/^$1 //p" truth | sort | uniq -c | sed 's/^ *//' | sort) \
+        <(jq -r "$2" profile.json | sort)
+}
+
+expect_exact_calls() {
+    expect_counts call '.threads[] | .tid as $tid | .functions[] | "\(.calls) \($tid) \(.name)"'
+    expect '[.threads[].functions[].calls] | add == ($all | map(.calls) | add)' \
+        --argjson all "$(jq .functions profile.json)"
+}
+
+expect_exact_launches() {
+    expect_counts launch '.kernels[] | "\(.launches) \(.name)"'
+}
+
+expect_exact_transfers() {
+    diff <(awk '$1 == "transfer" { count[$2]++; bytes[$2] += $3 }
+                END { for (kind in count) print kind, count[kind], bytes[kind] }' truth | sort) \
+        <(jq -r '.transfers[] | "\(.kind) \(.count) \(.bytes)"' profile.json | sort)
+}
+
+expect_exact_steals() {
+    expect_counts steal '.threads[] | select(.steals > 0) | "\(.steals) \(.tid)"'
+    expect ".schedulers[0] | .runtime == \"tbb\" and .steals == $(grep -c '^steal' truth)"
+}

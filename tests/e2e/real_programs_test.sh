@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
+
+test_clpeak_shows_its_launches() {
+    profile_from_start clpeak --kernel-latency
+    expect '[.kernels[].launches] | add == 20002'
+    grep -q '20,002 launches' summary
+}
+
+test_ffmpeg_shows_its_launches_and_makes_the_same_frames() {
+    local blur=(ffmpeg -nostdin -v error -init_hw_device opencl=o:0.0 -filter_hw_device o
+        -f lavfi -i testsrc=s=320x240:d=2
+        -vf 'format=yuv420p,hwupload,avgblur_opencl=3,hwdownload,format=yuv420p' -f md5)
+    "${blur[@]}" plain.md5
+    profile_from_start "${blur[@]}" profiled.md5
+    cmp plain.md5 profiled.md5
+    expect '.kernels | map({(.name): .launches}) | add == {avgblur_horiz: 150, avgblur_vert: 150}'
+    expect 'all(.transfers[]; .count == 150 and .bytes == null)'
+}
+
+test_embree_shows_steals() {
+    profile_from_start "$(command -v triangle_geometry embree_triangle_geometry | head -n 1)" \
+        --size 512 512 --benchmark 1 20
+    expect '.schedulers[0].steals > 0 and .schedulers[0].steals == ([.threads[].steals] | add)'
+    grep -q '^Steals' summary
+}
+
+test_the_demo_shows_kernels_steals_and_stacks() {
+    ln -s "$BUILD/bpfprof" "$BUILD/demo-service" .
+    "$(dirname "${BASH_SOURCE[0]}")/../../demo/run" . >summary 2>stderr
+    [[ $(grep -cE '^(Kernels|Calls|Steals|Stack depth) ' summary) == 4 ]]
+    grep -q '>blur<' demo.html
+}

@@ -1,0 +1,77 @@
+# The tests and the benchmark. Included by the Makefile.
+.PHONY: test-programs bench-programs lint format unit e2e run-bench
+
+TEST_FLAGS := -O2 -g -D_GNU_SOURCE -Itests/subjects
+HIPCC ?= hipcc
+HIP_FLAGS := --offload-arch=gfx906 -std=c++17 -O2 -Wno-unused-result
+OUT := $(BUILD)/tests
+
+UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))
+SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_dlopen opencl_shim.so \
+	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie hip_module.co)
+STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
+SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)
+
+test-programs: $(UNIT_TESTS) $(SUBJECTS) $(STAND_IN) $(BUILD)/demo-service
+bench-programs: $(OUT)/bench/opencl_loop $(OUT)/bench/tbb_fibonacci
+
+$(BUILD)/libbpfprof.a: $(filter-out %/main.o,$(USER_OBJECTS))
+	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
+
+$(OUT)/unit/%: tests/unit/%.c $(BUILD)/libbpfprof.a $(wildcard tests/unit/*.h include/*.h)
+	$(call quiet,CC) $(CC) $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $< $(BUILD)/libbpfprof.a \
+		$(USER_LIBS) -lcmocka -o $@
+
+$(OUT)/%: tests/%.c $(SUBJECT_HEADERS)
+	$(call quiet,CC) $(CC) $(TEST_FLAGS) $< -Wl,--as-needed -lOpenCL -pthread -o $@
+
+$(OUT)/%.so: tests/%.c
+	$(call quiet,CC) $(CC) $(TEST_FLAGS) -shared -fPIC $< -o $@
+
+$(OUT)/%: tests/%.cpp $(SUBJECT_HEADERS)
+	$(call quiet,CXX) $(CXX) -std=c++17 $(TEST_FLAGS) -s $< -ltbb -o $@
+
+$(OUT)/%: tests/%.hip $(SUBJECT_HEADERS)
+	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) $< -pthread -o $@
+
+$(OUT)/%_stripped: $(OUT)/%
+	$(call quiet,STRIP) strip $< -o $@
+
+$(OUT)/%_stripped_no_pie: tests/%.hip $(SUBJECT_HEADERS)
+	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) -Xarch_host -fno-pie -no-pie -s $< -pthread -o $@
+
+$(OUT)/%.co: tests/%.hip
+	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) --genco $< -o $@
+
+$(STAND_IN): $(wildcard tests/hsa/*.[ch]) tests/hsa/exports.map
+	$(call quiet,CC) $(CC) $(TEST_FLAGS) -shared -fPIC $(filter %.c,$^) -lelf -pthread \
+		-Wl,-soname,$(@F),--version-script=tests/hsa/exports.map,-Bsymbolic -o $@
+
+unit: $(UNIT_TESTS)
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+# ONLY=pattern picks tests by name.
+e2e: all test-programs
+	@BUILD=$(BUILD) tests/e2e/run '$(ONLY)'
+
+run-bench:
+	@BUILD=$(BUILD) tests/bench/run
+
+CODE := $(shell find bpf demo include tests user vmlinux -name '*.[ch]' -o -name '*.cpp' -o -name '*.hip')
+SCRIPTS := .ci/run demo/run scripts/packages tests/bench/run tests/e2e/run $(wildcard tests/e2e/*.sh)
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h %.hip,$(CODE)))
+
+TIDY_FLAGS = $(USER_FLAGS) -Itests/subjects
+$(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+$(BUILD)/tidy/%.cpp.ok: TIDY_FLAGS = -std=c++17 -Itests/subjects
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(CODE)) | $(SKELETON)
+	$(call quiet,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 && touch $@ || \
+		{ cat $@.log; exit 1; }
+
+lint: $(TIDIED)
+	clang-format --dry-run -Werror $(CODE)
+	shellcheck -x $(SCRIPTS)
+
+format:
+	clang-format -i $(CODE)
