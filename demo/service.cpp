@@ -37,12 +37,14 @@ void check(cl_int status, const char *what)
     std::exit(1);
 }
 
-struct Handler {
+class Handler
+{
     cl_command_queue queue;
     cl_kernel blur, threshold;
     cl_mem input, output;
     std::vector<float> image = std::vector<float>(pixels);
 
+  public:
     Handler(cl_context context, cl_device_id device, cl_program program)
         : queue(clCreateCommandQueue(context, device, 0, nullptr)),
           blur(clCreateKernel(program, "blur", nullptr)),

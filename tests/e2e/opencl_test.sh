@@ -49,6 +49,11 @@ test_only_the_target_is_counted() {
     expect_exact_opencl
 }
 
+test_a_forked_child_is_neither_counted_nor_harmed() {
+    profile_late opencl_stacks fork 13
+    expect_exact_calls
+}
+
 test_times_match_the_subjects_clock() {
     profile_late opencl_stacks wait 23
     expect '

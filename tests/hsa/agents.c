@@ -21,7 +21,11 @@ struct attribute {
     const void *value;
 };
 
-#define VALUE(type, ...) sizeof(type), &(type){__VA_ARGS__}
+#define VALUE(type, ...)                                                                           \
+    sizeof(type), &(type)                                                                          \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
 #define TEXT(text) sizeof(text), text
 
 static uint32_t flush_registers[2];
@@ -62,7 +66,8 @@ static const struct attribute agent_attributes[] = {
     {HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, VALUE(uint32_t, 1500)},
     {HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, VALUE(uint32_t, 1000)},
     {HSA_AMD_AGENT_INFO_MEMORY_WIDTH, VALUE(uint32_t, 4096)},
-    {HSA_AMD_AGENT_INFO_HDP_FLUSH, VALUE(hsa_amd_hdp_flush_t, flush_registers, flush_registers + 1)},
+    {HSA_AMD_AGENT_INFO_HDP_FLUSH,
+     VALUE(hsa_amd_hdp_flush_t, flush_registers, flush_registers + 1)},
     {HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES, VALUE(bool, true)},
     {HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS, VALUE(bool, false)},
     {AGENT_COOPERATIVE_UNITS, VALUE(uint32_t, 60)},

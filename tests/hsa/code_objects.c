@@ -27,9 +27,10 @@ hsa_status_t hsa_code_object_reader_create_from_memory(const void *code_object, 
     return HSA_STATUS_SUCCESS;
 }
 
-hsa_status_t hsa_executable_create_alt(hsa_profile_t profile,
-                                       hsa_default_float_rounding_mode_t default_float_rounding_mode,
-                                       const char *options, hsa_executable_t *executable)
+hsa_status_t
+hsa_executable_create_alt(hsa_profile_t profile,
+                          hsa_default_float_rounding_mode_t default_float_rounding_mode,
+                          const char *options, hsa_executable_t *executable)
 {
     executable->handle = (uintptr_t)calloc(1, sizeof(struct executable));
     return HSA_STATUS_SUCCESS;

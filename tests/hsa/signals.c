@@ -124,7 +124,8 @@ static bool enlist(void *waiter)
 
 static bool take_due_handler(void *due)
 {
-    for (struct waiter *waiter = TAILQ_FIRST(&handlers); waiter; waiter = TAILQ_NEXT(waiter, link)) {
+    for (struct waiter *waiter = TAILQ_FIRST(&handlers); waiter;
+         waiter = TAILQ_NEXT(waiter, link)) {
         if (is_satisfied(waiter)) {
             TAILQ_REMOVE(&handlers, waiter, link);
             *(struct waiter **)due = waiter;

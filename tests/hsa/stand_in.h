@@ -14,7 +14,10 @@
 #define NS_PER_SECOND 1000000000ULL
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { CPU_AGENT = 1, GPU_AGENT };
+enum {
+    CPU_AGENT = 1,
+    GPU_AGENT
+};
 
 /* The caller's buffer has exactly the width of the attribute's type. */
 #define ANSWER(into, type, ...)                                                                    \

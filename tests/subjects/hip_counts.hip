@@ -11,17 +11,29 @@
 
 namespace physics
 {
-template <typename T, int N> __global__ void step(T *) {}
+template <typename T, int N> __global__ void step(T *)
+{
+}
 } // namespace physics
 
 /* Its mangled name has over 1,024 characters, as those of frameworks do. */
-template <typename> __global__ void fused() {}
+template <typename> __global__ void fused()
+{
+}
 using Indices = std::make_index_sequence<300>;
 
-__global__ void scale(float *, int) {}
-__global__ void slow_20000us() {}
-static __global__ void hidden() {}
-__global__ void in_graph() {}
+__global__ void scale(float *, int)
+{
+}
+__global__ void slow_20000us()
+{
+}
+static __global__ void hidden()
+{
+}
+__global__ void in_graph()
+{
+}
 __device__ char table[512];
 
 static const char *const long_name = "early_with_a_name_too_long_for_a_small_string";

@@ -96,8 +96,8 @@ static void *transfer(void *unused)
     }
     /* Calls that fail are calls, but neither launches nor transfers. */
     REQUIRE(CALL(clEnqueueReadBuffer, queue, a, CL_TRUE, BUFFER_SIZE, 1, host, 0, NULL, NULL));
-    REQUIRE(CALL(clEnqueueNDRangeKernel, queue, early_kernels[1], 0, NULL, NULL, NULL, 0, NULL,
-                 NULL));
+    REQUIRE(
+        CALL(clEnqueueNDRangeKernel, queue, early_kernels[1], 0, NULL, NULL, NULL, 0, NULL, NULL));
     REQUIRE(!CALL(clFinish, queue));
     return NULL;
 }

@@ -1,4 +1,5 @@
-/* A threaded program that opens an unrelated library, and then the OpenCL loader that it is given. */
+/* A threaded program that opens an unrelated library, and then the OpenCL loader that it is given.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 #include "opencl_setup.h"
@@ -126,6 +127,21 @@ static void wait_known_times(int times)
     }
 }
 
+/* The child has the parent's breakpoints, but is another process. */
+static void call_in_child_too(int times)
+{
+    fflush(stdout);
+
+    pid_t child = fork();
+    int status;
+
+    for (int i = 0; i < times; i++)
+        cheap_call();
+    if (child == 0)
+        _exit(0);
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static void wait_forever(int unused)
 {
     cl_event event = new_event();
@@ -142,8 +158,9 @@ static void call_until_input_ends(int unused)
 
     for (; getchar() != EOF; calls++)
         for (int i = 0; i < 20000; i++)
-            REQUIRE(!clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof(count), &count, NULL) &&
-                    count == 1);
+            REQUIRE(
+                !clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof(count), &count, NULL) &&
+                count == 1);
     printf("rounds %lld\n", calls);
 }
 
@@ -168,9 +185,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(int);
-    } modes[] = {{"nest", nest},         {"stacks", use_stacks},
-                 {"unwind", unwind},     {"wait", wait_known_times},
-                 {"hang", wait_forever}, {"busy", call_until_input_ends}};
+    } modes[] = {{"nest", nest},
+                 {"stacks", use_stacks},
+                 {"unwind", unwind},
+                 {"wait", wait_known_times},
+                 {"hang", wait_forever},
+                 {"fork", call_in_child_too},
+                 {"busy", call_until_input_ends}};
 
     REQUIRE(argc == 3);
     set_up_opencl("kernel void unused(void) {}");

@@ -91,7 +91,7 @@ static void probe_new_code(struct watch *watch)
 /* The stop may take effect after its news has come, and SIGCONT must not overtake it. */
 static void release_hold(struct watch *watch)
 {
-    if (watch->holding && child_has_stopped(watch->child)) {
+    if (watch->child && watch->holding && child_has_stopped(watch->child)) {
         watch->holding = false;
         kill(watch->child->pid, SIGCONT);
     }
@@ -177,7 +177,7 @@ static void end_counting(struct watch *watch)
     tracer_stop_counting(tracer);
     watch->end_ns = now_ns();
     tracer_settle();
-    if (watch->holding || (tracer_take_news(tracer, &news) && news.held))
+    if (watch->child && (watch->holding || (tracer_take_news(tracer, &news) && news.held)))
         kill(watch->child->pid, SIGCONT);
     status_line_hide();
 }

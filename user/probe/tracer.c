@@ -22,7 +22,7 @@ static bool choose_link_type(enum link_type *type, GError **error)
     const char *wanted = getenv("BPFPROF_LINK");
     enum link_type best = link_best_type();
 
-    for (*type = 0; *type <= best; ++*type)
+    for (*type = 0; *type < G_N_ELEMENTS(link_names) && *type <= best; ++*type)
         if (wanted ? g_str_equal(wanted, link_names[*type]) : *type == best)
             return true;
     return FAIL(error, "BPFPROF_LINK must be perf, multi or session, and this kernel's best is %s",

@@ -97,10 +97,11 @@ struct mapping {
 static bool parse_code_mapping(const char *line, struct mapping *mapping)
 {
     int path_at = 0;
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers. */
+    /* NOLINTBEGIN(cert-err34-c): the kernel writes these numbers. */
     int fields =
         sscanf(line, "%lx-%lx %4s %lx %15s %lu %n", &mapping->start, &mapping->end, mapping->access,
                &mapping->offset, mapping->device, &mapping->inode, &path_at);
+    /* NOLINTEND(cert-err34-c) */
 
     mapping->path = line + path_at;
     return fields == 6 && g_str_has_suffix(mapping->access, "xp") && mapping->inode;

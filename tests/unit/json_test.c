@@ -1,0 +1,76 @@
+#include "report/files.h"
+#include "sample_profile.h"
+
+static void any_profile_survives_saving_and_loading(void **state)
+{
+    for (int trial = 0; trial < 100; trial++) {
+        struct profile *original = random_profile();
+        g_autofree char *saved = render(&json_format, original);
+        struct profile *loaded = parse(saved, NULL);
+
+        assert_non_null(loaded);
+        assert_string_equal(loaded->program, original->program);
+        assert_int_equal(loaded->threads->len, original->threads->len);
+        assert_memory_equal(&loaded->lost, &original->lost, sizeof(original->lost));
+
+        g_autofree char *saved_again = render(&json_format, loaded);
+
+        assert_string_equal(saved, saved_again);
+        profile_free(original);
+        profile_free(loaded);
+    }
+}
+
+/* Later releases must go on reading this file, so it is never made anew. */
+static void a_version_1_profile_opens_whole(void **state)
+{
+    const char *path = "tests/fixtures/version-1.json";
+    struct profile *profile = profile_read(path, NULL);
+    g_autofree char *file = NULL;
+
+    assert_non_null(profile);
+    assert_true(g_file_get_contents(path, &file, NULL, NULL));
+
+    g_autofree char *saved = render(&json_format, profile);
+
+    assert_string_equal(saved, file);
+    profile_free(profile);
+}
+
+static void what_is_absent_is_not_measured(void **state)
+{
+    struct profile *profile = profile_with("'pid': 1e3, 'later': [1], 'paused_ns': null");
+
+    assert_int_equal(profile->pid, 1000);
+    assert_int_equal(profile->paused_ns, NOT_MEASURED);
+    assert_int_equal(profile->duration_ns, NOT_MEASURED);
+    profile_free(profile);
+}
+
+static void bad_input_is_refused_with_its_cause(void **state)
+{
+#define HEADER "{\"format\": \"bpfprof\", \"version\": 1, "
+    static const char *const cases[][2] = {
+        {"", "cut short"},
+        {HEADER "\"threads\": [", "cut short"},
+        {"CPU, Overall CPU Time, ONEOFF, 1.0, 1", "not a .json profile"},
+        {"{\"traceEvents\": []}", "not a bpfprof profile"},
+        {"{\"format\": \"bpfprof\"}", "no valid version"},
+        {"{\"format\": \"bpfprof\", \"version\": 2}", "version 2"},
+        {HEADER "\"pid\": -4}", ".pid must be"},
+        {HEADER "\"pid\": 1.5}", ".pid must be"},
+        {HEADER "\"kernels\": {}}", ".kernels must be a list"},
+        {HEADER "\"threads\": [{\"name\": \"a\", \"functions\": [{}]}]}",
+         ".threads[0].functions[0].name is missing"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+
+        assert_null(parse(cases[i][0], &error));
+        assert_contains(error->message, cases[i][1]);
+    }
+}
+
+RUN_TESTS(TEST(any_profile_survives_saving_and_loading), TEST(a_version_1_profile_opens_whole),
+          TEST(what_is_absent_is_not_measured), TEST(bad_input_is_refused_with_its_cause))

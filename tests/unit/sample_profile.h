@@ -1,0 +1,84 @@
+/* Profiles for the tests of the reports. */
+#pragma once
+
+#include "profile/schema.h"
+#include "report/format.h"
+#include "unit.h"
+
+static inline struct profile *parse(const char *json, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(json);
+
+    return json_parse_profile(text, error);
+}
+
+/* Takes the members after the header, with ' for ". */
+static inline struct profile *profile_with(const char *members)
+{
+    g_autofree char *json = g_strdup_printf("{'format': 'bpfprof', 'version': 1, %s}", members);
+    g_autoptr(GError) error = NULL;
+    struct profile *profile = parse(g_strdelimit(json, "'", '"'), &error);
+
+    if (!profile)
+        fail_msg("%s", error->message);
+    return profile;
+}
+
+static inline char *render(const struct format *format, const struct profile *profile)
+{
+    GString *out = g_string_new(NULL);
+
+    assert_true(format->render(profile, NULL, out, NULL));
+    return g_string_free(out, false);
+}
+
+static inline char *random_name(void)
+{
+    static const char *const parts[] = {"a",
+                                        " ",
+                                        ",",
+                                        "\"",
+                                        "\\",
+                                        "\n",
+                                        "\033[2J",
+                                        "\xc2\x9b",
+                                        "</td><script>",
+                                        "&",
+                                        "{{style}}",
+                                        "%s",
+                                        "\u202e",
+                                        "\u65e5",
+                                        "e\u0301",
+                                        "std::vector<int>"};
+    GString *name = g_string_new("k");
+
+    for (uint64_t length = random_magnitude(8); length > 0; length--)
+        g_string_append(name, parts[g_random_int_range(0, G_N_ELEMENTS(parts))]);
+    return g_string_free(name, false);
+}
+
+static inline void fill_randomly(const struct schema *schema, void *record)
+{
+    for (const struct field *field = schema->fields; field->key; field++) {
+        if (field->type == FIELD_FIGURE)
+            FIELD_OF(int64_t, record, field) = (int64_t)random_magnitude(44) - 1;
+        else if (field->type == FIELD_FLAG)
+            FIELD_OF(bool, record, field) = g_random_boolean();
+        else if (field->type == FIELD_RECORD)
+            fill_randomly(field->schema, &FIELD_OF(char, record, field));
+        else if (field->type != FIELD_LIST)
+            FIELD_OF(char *, record, field) = random_name();
+        else
+            for (uint64_t rows = random_magnitude(4); rows > 0; rows--)
+                fill_randomly(field->schema,
+                              record_append(FIELD_OF(GPtrArray *, record, field), field->schema));
+    }
+}
+
+static inline struct profile *random_profile(void)
+{
+    struct profile *profile = profile_new();
+
+    fill_randomly(&profile_schema, profile);
+    return profile;
+}
