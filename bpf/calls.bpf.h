@@ -99,7 +99,7 @@ __noinline int count_duration(u32 thread, u32 function, u64 elapsed_ns)
     return 0;
 }
 
-__noinline int leave_call(u32 site, u64 sp, u64 result)
+ALWAYS_INLINE int leave_call(u32 site, u64 sp, u64 result)
 {
     u64 now_ns = bpf_ktime_get_ns();
     struct live_thread *thread = known_thread(bpf_get_current_task_btf());
@@ -172,10 +172,15 @@ SEC("uprobe")
 int call_session(struct pt_regs *ctx)
 {
     /* bpf_session_is_return() would tell too, but its signature differs between kernels. */
-    if (ctx->ip == bpf_get_func_ip(ctx))
-        return on_entry(ctx) ? 0 : 1;
-    on_return(ctx);
-    return 0;
+    if (ctx->ip != bpf_get_func_ip(ctx)) {
+        on_return(ctx);
+        return 0;
+    }
+
+    int decline = !on_entry(ctx);
+
+    FORGET_RANGE(decline);
+    return decline & 1;
 }
 
 /* For trying out the kernel's return probes on a child of bpfprof's. */

@@ -15,7 +15,7 @@ struct known_handle {
 };
 
 TABLE(handles, struct address_key, struct known_handle, 262144);
-TABLE(names, struct name_key, struct name_piece, 131072);
+TABLE(names, struct name_key, struct name_piece, 262144);
 
 /* Padded with zeroes, and with room for the terminator that the helper always writes. */
 union name_buffer {
@@ -70,16 +70,15 @@ __noinline int store_piece(u64 hash, u64 name, u64 piece)
     return bpf_map_lookup_elem(&names, &key) != 0;
 }
 
-/* Returns the hash under which the name is kept, or 0. A known length must match. */
-__noinline u64 keep_name(u64 name, u64 known_length)
+/* Returns the hash under which the name is kept, or 0. */
+__noinline u64 keep_name(u64 name)
 {
     struct name_digest digest = {0};
 
     for (u64 piece = 0; piece < MAX_NAME_PIECES; piece++)
         if (!digest_piece(&digest, name, piece))
             break;
-    if (!digest.length || digest.length >= MAX_NAME_LENGTH ||
-        (known_length && known_length != digest.length))
+    if (!digest.length || digest.length >= MAX_NAME_LENGTH)
         return 0;
     for (u64 piece = 0; piece < MAX_NAME_PIECES && piece * NAME_PIECE_SIZE < digest.length; piece++)
         if (!store_piece(digest.hash, name, piece))
@@ -117,7 +116,7 @@ __noinline u64 pocl_name_at(u64 kernel, u64 offset)
         read_word(fields.metadata + name_in_metadata) != fields.name ||
         !starts_like_identifier(fields.name))
         return 0;
-    return keep_name(fields.name, 0);
+    return fields.name;
 }
 
 /* A hipFunction_t holds its name as a std::string, after a lock whose size differs by version. */
@@ -126,24 +125,27 @@ __noinline u64 std_string_at(u64 object, u64 offset)
     struct {
         u64 text, length;
     } string;
+    char end[2];
 
     if (!read_target(&string, sizeof(string), object + offset) || !string.length ||
-        string.length >= MAX_NAME_LENGTH || !starts_like_identifier(string.text))
+        string.length >= MAX_NAME_LENGTH || !starts_like_identifier(string.text) ||
+        !read_target(end, sizeof(end), string.text + string.length - 1) || !end[0] || end[1])
         return 0;
-    return keep_name(string.text, string.length);
+    return string.text;
 }
 
+/* The address of the name, or 0. */
 __noinline u64 name_inside_object(u64 handle, u32 type)
 {
-    u64 hash = 0;
+    u64 name = 0;
 
-    for (u64 offset = 0; offset < OBJECT_WORDS * sizeof(u64) && !hash; offset += sizeof(u64)) {
+    for (u64 offset = 0; offset < OBJECT_WORDS * sizeof(u64) && !name; offset += sizeof(u64)) {
         if (type == HANDLE_CL_KERNEL)
-            hash = pocl_name_at(handle, offset);
+            name = pocl_name_at(handle, offset);
         else if (type == HANDLE_HIP_FUNCTION)
-            hash = std_string_at(handle, offset);
+            name = std_string_at(handle, offset);
     }
-    return hash;
+    return name;
 }
 
 ALWAYS_INLINE void remember_handle(u64 handle, struct known_handle known)
@@ -164,7 +166,7 @@ __noinline int forget_handle(u64 handle)
 
 ALWAYS_INLINE void name_handle(u64 handle, u64 name)
 {
-    u64 hash = name ? keep_name(name, 0) : 0;
+    u64 hash = keep_name(name);
 
     forget_handle(handle);
     if (hash)
@@ -188,7 +190,7 @@ __noinline u64 name_of_handle(u64 handle, u32 type)
     if (known && !name)
         return known->hash;
 
-    u64 hash = name ? keep_name(name, 0) : name_inside_object(handle, type);
+    u64 hash = keep_name(name ?: name_inside_object(handle, type));
 
     remember_handle(handle, (struct known_handle){.hash = hash});
     return hash;

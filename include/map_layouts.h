@@ -59,8 +59,8 @@ struct launch_totals {
 };
 
 /* Names are stored in pieces, once each, so that memory follows their real length. */
-#define NAME_PIECE_SIZE 128
-#define MAX_NAME_PIECES 128
+#define NAME_PIECE_SIZE 64
+#define MAX_NAME_PIECES 256
 
 struct name_key {
     u64 hash;

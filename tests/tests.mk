@@ -50,8 +50,16 @@ $(STAND_IN): $(wildcard tests/hsa/*.[ch]) tests/hsa/exports.map
 unit: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
+# Debian's own kernel, unpacked and not installed: its verifier is stricter than newer ones.
+$(OUT)/vmlinuz:
+	$(call quiet,KERNEL) cd $(@D) && \
+		apt-get -qq -o APT::Sandbox::User=root download $$(apt-cache depends linux-image-cloud-amd64 | \
+			awk '/Depends/ { print $$2; exit }') && \
+		dpkg-deb --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >$(@F) && \
+		rm linux-image-*.deb
+
 # ONLY=pattern picks tests by name.
-e2e: all test-programs
+e2e: all test-programs $(OUT)/vmlinuz
 	@BUILD=$(BUILD) tests/e2e/run '$(ONLY)'
 
 run-bench:

@@ -5,7 +5,7 @@
 #include "opencl_setup.h"
 
 #define TEN(text) text text text text text text text text text text
-/* Exactly fills one of the pieces in which names are kept. */
+/* Exactly fills two of the pieces in which names are kept. */
 #define LONG_NAME "long_" TEN("abcdefghijkl") "xyz"
 #define KERNELS 3
 #define BUFFER_SIZE 8192

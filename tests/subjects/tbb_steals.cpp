@@ -34,10 +34,10 @@ static long fibonacci(int n)
 static void loop_with_affinity()
 {
     tbb::affinity_partitioner partitioner;
+    auto uneven_work = [](int i) { usleep(i % 16 ? 0 : 200); };
 
     for (int round = 0; round < 200; round++)
-        tbb::parallel_for(
-            0, 64, [](int i) { usleep(i % 16 ? 0 : 200); }, partitioner);
+        tbb::parallel_for(0, 64, uneven_work, partitioner);
 }
 
 int main(int argc, char **argv)

@@ -30,13 +30,8 @@ bool parse_duration(const char *text, int64_t *ns)
     return false;
 }
 
-#define OUTPUT_OPTION                                                                              \
-    {                                                                                              \
-        "output", 'o', "FILE", 0,                                                                  \
-            "Save as .json, .perf or .html; repeatable. In the name, %p is the pid, %h the host "  \
-            "and %r the MPI or Slurm rank",                                                        \
-            0                                                                                      \
-    }
+static const char output_help[] = "Save as .json, .perf or .html; repeatable. In the name, %p is "
+                                  "the pid, %h the host and %r the MPI or Slurm rank";
 
 static error_t parse_output_option(int key, char *argument, struct argp_state *state)
 {
@@ -112,7 +107,7 @@ void options_parse_profile(int argc, char **argv, struct options *options)
     static const struct argp_option list[] = {
         {"pid", 'p', "PID", 0, "Attach to this running process", 0},
         {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
-        OUTPUT_OPTION,
+        {"output", 'o', "FILE", 0, output_help, 0},
         {"exact", OPTION_EXACT, NULL, 0, "Time every call, whatever it costs (the default)", 0},
         {0},
     };
@@ -134,7 +129,7 @@ void options_parse_profile(int argc, char **argv, struct options *options)
 
 void options_parse_report(int argc, char **argv, struct options *options)
 {
-    static const struct argp_option list[] = {OUTPUT_OPTION, {0}};
+    static const struct argp_option list[] = {{"output", 'o', "FILE", 0, output_help, 0}, {0}};
     static const struct argp argp = {
         .options = list,
         .parser = parse_report_option,

@@ -1,24 +1,15 @@
 #include "profile/schema.h"
 
 /* Each takes the struct from ROW. A member's name is its key in the saved profile. */
-#define FIELD(type, member, schema)                                                                \
-    {                                                                                              \
-#member, type, offsetof(struct ROW, member), schema                                        \
-    }
+/* clang-format off */
+#define FIELD(type, member, schema) {#member, type, offsetof(struct ROW, member), schema}
 #define FIGURE(member) FIELD(FIELD_FIGURE, member, NULL)
 #define TEXT(member) FIELD(FIELD_TEXT, member, NULL)
 #define OPTIONAL_TEXT(member) FIELD(FIELD_OPTIONAL_TEXT, member, NULL)
 #define LIST(member, schema) FIELD(FIELD_LIST, member, &(schema))
-#define SCHEMA(...)                                                                                \
-    {                                                                                              \
-        sizeof(struct ROW), (const struct field[])                                                 \
-        {                                                                                          \
-            __VA_ARGS__,                                                                           \
-            {                                                                                      \
-                0                                                                                  \
-            }                                                                                      \
-        }                                                                                          \
-    }
+#define CAUSE(key, cause) {key, FIELD_FIGURE, offsetof(struct lost, by_cause[cause]), NULL}
+#define SCHEMA(...) {sizeof(struct ROW), (const struct field[]){__VA_ARGS__, {0}}}
+/* clang-format on */
 
 #define ROW function_row
 const struct schema function_schema =
@@ -59,10 +50,6 @@ const struct schema finding_schema =
 #undef ROW
 
 #define ROW lost
-#define CAUSE(key, cause)                                                                          \
-    {                                                                                              \
-        key, FIELD_FIGURE, offsetof(struct lost, by_cause[cause]), NULL                            \
-    }
 const struct schema lost_schema = SCHEMA(
     FIGURE(total), CAUSE("thread_table_full", LOST_THREAD_TABLE_FULL),
     CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
