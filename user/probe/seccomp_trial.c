@@ -35,7 +35,9 @@ G_NORETURN static void run_filtered(int channel)
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
         _exit(1);
     probed_function();
-    _exit(0);
+    /* Not _exit(), to which a sanitizer adds system calls. */
+    syscall(SYS_exit_group, 0);
+    __builtin_trap();
 }
 
 bool returns_survive_seccomp(const struct bpf_program *return_program, enum link_type type)

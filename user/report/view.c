@@ -253,7 +253,7 @@ GStrv view_headlines(const struct profile *profile)
             add_sentence(sentences, "%s and %s in %s.", steals, failed, row->runtime);
     }
     if (!profile->threads->len)
-        add_sentence(sentences, "No call or steal was seen.");
+        add_sentence(sentences, "Nothing was counted.");
     return g_strv_builder_end(sentences);
 }
 
