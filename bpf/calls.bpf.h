@@ -138,10 +138,7 @@ ALWAYS_INLINE int leave_call(u32 site, u64 sp, u64 result)
 
 ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
 {
-    struct entry_registers registers = {
-        {ctx->di, ctx->si, ctx->dx, ctx->cx, ctx->r8, ctx->r9},
-        ctx->sp,
-    };
+    struct entry_registers registers = entry_registers(ctx);
     u64 cookie = bpf_get_attach_cookie(ctx);
 
     return counting && enter_call(&registers, COOKIE_FUNCTION(cookie), COOKIE_SITE(cookie));

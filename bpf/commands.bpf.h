@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture.bpf.h"
-#include "kernel_names.bpf.h"
+#include "device_time.bpf.h"
 
 #define MAX_KERNELS_PER_CALL 1024
 #define MAX_LAUNCHES_PER_CALL 64
@@ -14,24 +14,6 @@
 
 TABLE(launches, struct launch_key, struct launch_totals, 131072);
 TABLE(transfers, struct transfer_key, struct transfer_totals, 131072);
-
-/* Argument registers, copied out because the verifier allows no computed offset into pt_regs. */
-struct entry_registers {
-    u64 slots[REGISTER_SLOTS];
-    u64 sp;
-};
-
-__noinline u64 argument(const struct entry_registers *registers, u32 slot)
-{
-    u64 index = slot - 1;
-
-    if (!registers || !slot)
-        return 0;
-    FORGET_RANGE(index);
-    if (index < REGISTER_SLOTS)
-        return registers->slots[index];
-    return read_word(registers->sp + (slot - REGISTER_SLOTS) * sizeof(u64));
-}
 
 ALWAYS_INLINE u32 kind_of_hip_copy(u32 memcpy_kind)
 {
@@ -76,15 +58,19 @@ __noinline int save_arguments(const struct api_call *call, const struct entry_re
         return 0;
     args->subject = argument(registers, call->subject);
     args->detail = argument(registers, call->detail);
-    args->stream = argument(registers, call->stream);
+    args->stream = argument(registers, call->stream ?: call->out);
     if (call->stream_offset)
         args->stream = read_word(args->stream + call->stream_offset);
     if (call->role == ROLE_TRANSFER)
         save_transfer(call, registers, args);
+    /* By the time this call returns, another thread's event may have the same address. */
+    if (call->role == ROLE_RELEASE_EVENT)
+        count_event_reference(args->subject, -1);
     return 0;
 }
 
-__noinline int count_launch(u32 thread, u64 handle, u32 handle_type, u64 host_ns)
+/* Returns the hash of the kernel's name, or 0. */
+__noinline u64 count_launch(u32 thread, u64 handle, u32 handle_type, u64 host_ns)
 {
     u64 hash = handle_type == HANDLE_HIP_GRAPH ? 0 : name_of_handle(handle, handle_type);
     struct launch_key key = {hash ?: handle, thread, image, handle_type, hash != 0};
@@ -92,11 +78,11 @@ __noinline int count_launch(u32 thread, u64 handle, u32 handle_type, u64 host_ns
     struct thread_totals *of_thread = bpf_map_lookup_elem(&thread_totals, &thread);
 
     if (!totals || !of_thread)
-        return 0;
+        return hash;
     totals->launches++;
     totals->host_ns += host_ns;
     of_thread->launches++;
-    return 0;
+    return hash;
 }
 
 /* A call that has returned. */
@@ -108,13 +94,21 @@ struct command {
     u32 thread;
 };
 
+ALWAYS_INLINE void follow_event_of(const struct command *command, struct device_key row)
+{
+    if (command->call.out && command->args.out)
+        follow_program_event(read_word(command->args.out), &row);
+}
+
 ALWAYS_INLINE void count_launches(const struct command *command)
 {
     u32 type = command->call.handle_type, length = command->args.detail;
     u64 subject = command->args.subject;
 
     if (!command->call.detail) {
-        count_launch(command->thread, subject, type, command->host_ns);
+        u64 hash = count_launch(command->thread, subject, type, command->host_ns);
+
+        follow_event_of(command, kernel_row(subject, hash, SOURCE_PROGRAM));
         return;
     }
     for (u64 i = 0; i < MAX_LAUNCHES_PER_CALL && i < length; i++)
@@ -135,6 +129,7 @@ ALWAYS_INLINE void count_transfer(const struct command *command)
     totals->blocking += !!(detail & TRANSFER_IS_BLOCKING);
     totals->bytes += command->args.subject;
     totals->host_ns += command->host_ns;
+    follow_event_of(command, transfer_row(key.kind, SOURCE_PROGRAM));
 }
 
 ALWAYS_INLINE void count_allocation(const struct command *command)
@@ -201,6 +196,12 @@ __noinline int finish_command(const struct command *command)
         break;
     case ROLE_REGISTER_STUB:
         name_handle_lazily(args->subject, args->detail);
+        break;
+    case ROLE_RETAIN_EVENT:
+        count_event_reference(args->subject, 1);
+        break;
+    case ROLE_ASK_EVENT_TIME:
+        note_event_time(args->subject, args->detail, args->out);
         break;
     case ROLE_BEGIN_CAPTURE:
         begin_capture(stream);

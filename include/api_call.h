@@ -24,6 +24,9 @@ enum call_role {
     ROLE_CREATE_KERNEL,  /* subject: where the handle goes, or none if returned; detail: its name */
     ROLE_CREATE_KERNELS, /* subject: where the handles go; detail: room for how many */
     ROLE_REGISTER_STUB,  /* subject: the handle; detail: its name, which lives as long */
+    ROLE_RETAIN_EVENT,   /* subject: the event */
+    ROLE_RELEASE_EVENT,  /* subject: the event */
+    ROLE_ASK_EVENT_TIME, /* subject: the event; detail: which of its times */
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
     ROLE_RECORD_EVENT, /* subject: the event */
@@ -63,6 +66,7 @@ struct api_call {
     u8 detail;
     u8 stream;
     u8 stream_offset; /* if set, the slot points at a struct with the stream at this offset */
+    u8 out; /* where a command puts its event, or a question its answer; never with a stream */
     u8 transfer_kind;
     u8 direction; /* the slot of a hipMemcpyKind, which replaces transfer_kind */
     u8 blocking;  /* the slot of a flag, or ALWAYS_BLOCKS */

@@ -85,6 +85,30 @@ struct transfer_totals {
     u64 host_ns;
 };
 
+enum device_row {
+    DEVICE_ROW_NAMED_KERNEL, /* the id is the name's hash */
+    DEVICE_ROW_KERNEL,       /* the id is the handle */
+    DEVICE_ROW_TRANSFER,     /* the id is the kind */
+};
+
+enum device_time_source {
+    SOURCE_POCL,
+    SOURCE_PROGRAM, /* its own calls of clGetEventProfilingInfo */
+    DEVICE_TIME_SOURCES,
+};
+
+struct device_key {
+    u64 id;
+    u32 thread;
+    u16 row;
+    u16 source;
+};
+
+struct device_totals {
+    u64 commands;
+    u64 ns;
+};
+
 /* The target has mapped new code. */
 struct mapping_event {
     u32 image;
@@ -105,3 +129,12 @@ enum steal_outcome {
 
 #define STEAL_COOKIE(if_zero, otherwise) ((u64)(if_zero) << 8 | (otherwise))
 #define COOKIE_OUTCOME(cookie, zero) ((u8)((zero) ? (cookie) >> 8 : (cookie)))
+
+enum event_change {
+    EVENT_STARTS,
+    EVENT_ENDS,
+};
+
+#define EVENT_COOKIE(change, slot) ((u64)(change) << 8 | (slot))
+#define COOKIE_EVENT_CHANGE(cookie) ((u8)((cookie) >> 8))
+#define COOKIE_EVENT_SLOT(cookie) ((u8)(cookie))

@@ -10,7 +10,10 @@
 struct saved_args {
     u64 subject;
     u64 detail;
-    u64 stream;
+    union {
+        u64 stream; /* in HIP */
+        u64 out;    /* in OpenCL */
+    };
 };
 
 struct frame {

@@ -7,7 +7,7 @@ HIP_FLAGS := --offload-arch=gfx906 -std=c++17 -O2 -Wno-unused-result
 OUT := $(BUILD)/tests
 
 UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))
-SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_dlopen opencl_shim.so \
+SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_events opencl_dlopen opencl_shim.so \
 	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie hip_module.co)
 STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
 SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)

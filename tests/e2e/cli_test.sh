@@ -75,11 +75,13 @@ test_report_gives_what_the_live_run_gave_without_root() {
     absent '.{81}' summary
     absent '(src|href)=|url\(|<script' live.html
 
-    # One read in two does not block, so the time of reads was not measured in full.
+    # One read in two does not block, so the host's time of reads was not measured in full.
     grep -qE '^CPU, Overall CPU Time, ONEOFF, [0-9]+\.[0-9]{6}, 1$' live.perf
     [[ $(grep -cE '^CPU, (Malloc Time|CPU to GPU Transfer Time|clFinish|LAUNCH:scale), ACCUM, ' \
         live.perf) == 4 ]]
-    absent 'GPU to CPU|COMPUTE' live.perf
+    [[ $(grep -cE '^GPU, (.PU to .PU Transfer Time|COMPUTE:Kernel Execution Time|scale), ACCUM, ' \
+        live.perf) == 4 ]]
+    absent '^CPU, GPU to CPU' live.perf
 }
 
 test_runs_that_fold_at_once_all_count() {

@@ -11,6 +11,11 @@ export PATH=$BUILD:$BUILD/tests/subjects:$PATH
 export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-pocl.icd}
 
+use_second_vendor() {
+    OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
+    [[ -e $OCL_ICD_VENDORS ]] || export OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe
+}
+
 library_of() {
     ldd "$(command -v "$1")" | awk -v name="$2" '$1 ~ name { print $3 }' | xargs realpath
 }

@@ -15,6 +15,7 @@ expect_exact_hip() {
     expect_exact_launches
     expect_launches_as_dispatched
     expect_exact_transfers
+    expect 'all(.kernels[], .transfers[]; .device_ns == null and .device_time_source == null)'
     expect '.lost.total == 0 and [.findings[].rule] == ["graph_launches"]'
 }
 

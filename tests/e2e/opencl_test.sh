@@ -11,7 +11,8 @@ expect_exact_opencl() {
 test_opencl_is_exact_after_a_late_attach() {
     profile_late opencl_counts
     expect_exact_opencl
-    expect 'all(.kernels[]; .api == "opencl" and .device_ns == null and .timed_launches == 0)'
+    expect 'all(.kernels[]; .api == "opencl" and .device_ns > 0 and .timed_launches == .launches)'
+    expect 'all(.transfers[]; .device_ns > 0 and .timed_count == .count)'
     expect 'all(.functions[]; .min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns)'
     expect '.allocation_ns == (.functions[] | select(.name == "clCreateBuffer").total_ns)'
     [[ $(grep -c '^bpfprof: profiling' stderr) == 1 ]]

@@ -1,3 +1,5 @@
+#include <jansson.h>
+
 #include "report/files.h"
 #include "sample_profile.h"
 
@@ -21,6 +23,19 @@ static void any_profile_survives_saving_and_loading(void **state)
     }
 }
 
+/* Keys may have been added, but nothing may be gone or changed. */
+static void assert_holds(json_t *whole, json_t *part)
+{
+    assert_non_null(whole);
+    assert_int_equal(json_array_size(whole), json_array_size(part));
+    for (size_t i = 0; i < json_array_size(part); i++)
+        assert_holds(json_array_get(whole, i), json_array_get(part, i));
+    for (void *at = json_object_iter(part); at; at = json_object_iter_next(part, at))
+        assert_holds(json_object_get(whole, json_object_iter_key(at)), json_object_iter_value(at));
+    if (!json_is_array(part) && !json_is_object(part))
+        assert_true(json_equal(whole, part));
+}
+
 /* Later releases must go on reading this file, so it is never made anew. */
 static void a_version_1_profile_opens_whole(void **state)
 {
@@ -33,7 +48,10 @@ static void a_version_1_profile_opens_whole(void **state)
 
     g_autofree char *saved = render(&json_format, profile);
 
-    assert_string_equal(saved, file);
+    json_auto_t *before = json_loads(file, 0, NULL);
+    json_auto_t *after = json_loads(saved, 0, NULL);
+
+    assert_holds(after, before);
     profile_free(profile);
 }
 

@@ -43,6 +43,18 @@ static void a_run_gives_the_usual_names_then_calls_then_kernels(void **state)
                          "CPU, LAUNCH:f(a; b)\\x0a, ACCUM, 0.000002, 1\n");
 }
 
+static void device_time_gets_a_line_only_if_it_covers_every_launch(void **state)
+{
+#define TIMED(name, launches)                                                                      \
+    "{'name': '" name                                                                              \
+    "', 'api': 'opencl', 'device_ns': 2e9, 'timed_launches': 3, 'launches': " #launches "}"
+    assert_folds("", "'kernels': [" TIMED("a", 3) "," TIMED("b", 3) "]",
+                 "GPU, COMPUTE:Kernel Execution Time, ACCUM, 4.000000, 1\n"
+                 "GPU, a, ACCUM, 2.000000, 1\nGPU, b, ACCUM, 2.000000, 1\n");
+    assert_folds("", "'kernels': [" TIMED("a", 3) "," TIMED("b", 4) "]",
+                 "GPU, a, ACCUM, 2.000000, 1\n");
+}
+
 static void sums_with_losses_get_no_line(void **state)
 {
     assert_folds("", ONE_SECOND ", 'allocation_ns': 5, 'lost': {'total': 1, 'too_deep': 1}",
@@ -120,6 +132,7 @@ static void folded_runs_give_their_mean(void **state)
 }
 
 RUN_TESTS(TEST(a_run_gives_the_usual_names_then_calls_then_kernels),
+          TEST(device_time_gets_a_line_only_if_it_covers_every_launch),
           TEST(sums_with_losses_get_no_line), TEST(other_lines_stay_in_order),
           TEST(a_file_as_people_save_it_reads_like_a_clean_one),
           TEST(case_is_ignored_unless_it_tells_two_names_apart),

@@ -18,6 +18,18 @@ void collect_kernels(struct collection *collection);
 void collect_transfers(struct collection *collection);
 void collect_findings(struct collection *collection);
 
+/* The device times of one row, which both sources may have seen. */
+struct device_times {
+    struct device_totals by_source[DEVICE_TIME_SOURCES];
+};
+
+void device_times_add(struct device_times *times, const struct device_key *key,
+                      const struct device_totals *totals);
+
+/* From the source that covers the most commands. */
+void device_times_choose(const struct device_times *times, int64_t *ns, int64_t *commands,
+                         char **source);
+
 typedef void map_visitor(const void *key, const void *value, void *context);
 
 /* Sets *failure to an errno if the map can't be read to its end. */

@@ -11,10 +11,16 @@ static const char *const handle_names[] = {
     [HANDLE_HIP_GRAPH] = "hipGraphExec_t",
 };
 
+struct kernel {
+    struct kernel_row *row;
+    struct device_times times;
+    bool named;
+};
+
 struct kernels {
     const struct collection *collection;
     struct hip_stubs *stubs;
-    GHashTable *rows; /* "api name" -> struct kernel_row */
+    GHashTable *by_identity; /* "api name" -> struct kernel */
     int64_t unnamed_launches;
     int64_t graph_launches;
 };
@@ -47,43 +53,75 @@ static char *kernel_name(const struct kernels *kernels, const struct launch_key 
     return g_utf8_make_valid(name, -1);
 }
 
+static struct kernel *kernel_of(struct kernels *kernels, const struct launch_key *key)
+{
+    const char *api = (key->handle_type == HANDLE_CL_KERNEL ? opencl_runtime : hip_runtime).id;
+    g_autofree char *name = kernel_name(kernels, key);
+    bool named = name;
+
+    if (!named)
+        name = g_strdup_printf("%s 0x%llx", handle_names[key->handle_type], key->id);
+
+    g_autofree char *identity = g_strjoin(" ", api, name, NULL);
+    struct kernel *kernel = g_hash_table_lookup(kernels->by_identity, identity);
+
+    if (kernel)
+        return kernel;
+    kernel = g_new0(struct kernel, 1);
+    kernel->named = named;
+    kernel->row = record_append(kernels->collection->profile->kernels, &kernel_schema);
+    kernel->row->name = g_steal_pointer(&name);
+    kernel->row->api = g_strdup(api);
+    kernel->row->launches = kernel->row->host_ns = 0;
+    g_hash_table_insert(kernels->by_identity, g_steal_pointer(&identity), kernel);
+    return kernel;
+}
+
 static void add_launches(const void *launch_key, const void *value, void *context)
 {
     const struct launch_key *key = launch_key;
     const struct launch_totals *totals = value;
     struct kernels *kernels = context;
-    const char *api = (key->handle_type == HANDLE_CL_KERNEL ? opencl_runtime : hip_runtime).id;
-    g_autofree char *name = kernel_name(kernels, key);
+    const struct kernel *kernel = kernel_of(kernels, key);
 
-    if (!name) {
-        name = g_strdup_printf("%s 0x%llx", handle_names[key->handle_type], key->id);
-        if (key->handle_type == HANDLE_HIP_GRAPH)
-            kernels->graph_launches += (int64_t)totals->launches;
-        else
-            kernels->unnamed_launches += (int64_t)totals->launches;
-    }
+    kernel->row->launches += (int64_t)totals->launches;
+    kernel->row->host_ns += (int64_t)totals->host_ns;
+    if (key->handle_type == HANDLE_HIP_GRAPH)
+        kernels->graph_launches += (int64_t)totals->launches;
+    else if (!kernel->named)
+        kernels->unnamed_launches += (int64_t)totals->launches;
+}
 
-    g_autofree char *identity = g_strjoin(" ", api, name, NULL);
-    struct kernel_row *row = g_hash_table_lookup(kernels->rows, identity);
+static void add_device_time(const void *device_key, const void *totals, void *kernels)
+{
+    const struct device_key *key = device_key;
+    struct launch_key launch = {key->id, .handle_type = HANDLE_CL_KERNEL,
+                                .named = key->row == DEVICE_ROW_NAMED_KERNEL};
 
-    if (!row) {
-        row = record_append(kernels->collection->profile->kernels, &kernel_schema);
-        row->name = g_steal_pointer(&name);
-        row->api = g_strdup(api);
-        row->launches = row->host_ns = row->timed_launches = 0;
-        g_hash_table_insert(kernels->rows, g_steal_pointer(&identity), row);
-    }
-    row->launches += (int64_t)totals->launches;
-    row->host_ns += (int64_t)totals->host_ns;
+    if (key->row != DEVICE_ROW_TRANSFER)
+        device_times_add(&kernel_of(kernels, &launch)->times, key, totals);
+}
+
+static void choose_device_time(void *identity G_GNUC_UNUSED, void *value,
+                               void *unused G_GNUC_UNUSED)
+{
+    const struct kernel *kernel = value;
+    struct kernel_row *row = kernel->row;
+
+    device_times_choose(&kernel->times, &row->device_ns, &row->timed_launches,
+                        &row->device_time_source);
 }
 
 void collect_kernels(struct collection *collection)
 {
-    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct kernels kernels = {collection, hip_stubs_new(collection->discovery->process), rows, 0,
                               0};
 
     map_for_each(collection->bpf->maps.launches, add_launches, &kernels, &collection->failure);
+    map_for_each(collection->bpf->maps.device_times, add_device_time, &kernels,
+                 &collection->failure);
+    g_hash_table_foreach(rows, choose_device_time, NULL);
     hip_stubs_free(kernels.stubs);
     if (kernels.unnamed_launches)
         profile_add_finding(collection->profile, "unnamed_kernels", "info",

@@ -8,14 +8,33 @@ static const ZydisRegister argument_registers[REGISTER_SLOTS] = {
     ZYDIS_REGISTER_RCX, ZYDIS_REGISTER_R8,  ZYDIS_REGISTER_R9,
 };
 
-/* A return probe needs the stack pointer and the return address untouched. */
-static bool can_probe_after(const struct instruction *instruction, uint32_t needed_slots)
+static uint32_t slots_written(const struct instruction *instruction)
 {
+    uint32_t slots = 0;
+
     for (int slot = 1; slot <= REGISTER_SLOTS; slot++)
-        if (needed_slots & 1U << slot &&
-            instruction_writes_register(instruction, argument_registers[slot - 1]))
-            return false;
-    return !instruction_transfers_control(instruction) && !instruction_writes_memory(instruction) &&
+        if (instruction_writes_register(instruction, argument_registers[slot - 1]))
+            slots |= 1U << slot;
+    return slots;
+}
+
+/* Takes the slots that hold a value before the instruction, and gives those that do after. */
+static uint32_t follow_value(const struct instruction *instruction, uint32_t holders)
+{
+    const ZydisDecodedOperand *source = &instruction->operands[1];
+
+    if (instruction->info.mnemonic == ZYDIS_MNEMONIC_MOV && source->size == 64)
+        for (int slot = 1; slot <= REGISTER_SLOTS; slot++)
+            if (holders & 1U << slot && operand_register(source) == argument_registers[slot - 1])
+                return holders | slots_written(instruction);
+    return holders & ~slots_written(instruction);
+}
+
+/* A return probe needs the stack pointer and the return address untouched. */
+static bool can_probe_after(const struct instruction *instruction, uint32_t fixed_slots)
+{
+    return !(slots_written(instruction) & fixed_slots) &&
+           !instruction_transfers_control(instruction) && !instruction_writes_memory(instruction) &&
            !instruction_writes_register(instruction, ZYDIS_REGISTER_RSP);
 }
 
@@ -36,19 +55,24 @@ static bool may_jump_into_prologue(struct code function, uint64_t site)
     return false;
 }
 
-bool choose_entry_site(struct code function, uint32_t needed_slots, struct entry_site *site)
+bool choose_entry_site(struct code function, struct entry_needs needs, struct entry_site *site)
 {
+    uint32_t holders = 1U << needs.followed_slot; /* nothing writes slot 0 */
     struct instruction instruction;
 
     if (!decode(function, function.address, &instruction))
         return false;
-    *site = (struct entry_site){function.address, instruction_end(&instruction)};
-    while (!instruction_is_emulated(&instruction))
-        if (!can_probe_after(&instruction, needed_slots) ||
+    *site =
+        (struct entry_site){function.address, instruction_end(&instruction), needs.followed_slot};
+    while (!instruction_is_emulated(&instruction)) {
+        holders = follow_value(&instruction, holders);
+        if (!holders || !can_probe_after(&instruction, needs.fixed_slots) ||
             !decode(function, instruction_end(&instruction), &instruction))
             return true;
+    }
     if (instruction.address != function.address &&
         !may_jump_into_prologue(function, instruction.address))
-        *site = (struct entry_site){instruction.address, instruction_end(&instruction)};
+        *site = (struct entry_site){instruction.address, instruction_end(&instruction),
+                                    __builtin_ctz(holders)};
     return true;
 }

@@ -7,7 +7,9 @@
 enum site_kind {
     SITE_CALL,
     SITE_STEAL_BRANCH,
+    SITE_DEVICE_EVENT,
     SITE_LOADER_HOOK,
+    SITE_KINDS,
 };
 
 struct site {

@@ -35,6 +35,18 @@ static enum link_type one_ended(const struct tracer *tracer)
     return MIN(tracer->link_type, LINK_MULTI);
 }
 
+static struct bpf_program *program_for(const struct bpfprof_bpf *bpf, enum site_kind kind)
+{
+    struct bpf_program *const programs[SITE_KINDS] = {
+        [SITE_CALL] = bpf->progs.call_entry,
+        [SITE_STEAL_BRANCH] = bpf->progs.steal_branch,
+        [SITE_DEVICE_EVENT] = bpf->progs.device_event,
+        [SITE_LOADER_HOOK] = bpf->progs.loader_hook,
+    };
+
+    return programs[kind];
+}
+
 static void choose_programs(struct tracer *tracer)
 {
     struct bpfprof_bpf *bpf = tracer->bpf;
@@ -44,11 +56,10 @@ static void choose_programs(struct tracer *tracer)
     bpf_program__set_autoload(bpf->progs.call_entry, !session);
     bpf_program__set_autoload(bpf->progs.call_return, !session);
     link_prepare_program(bpf->progs.call_session, LINK_SESSION);
-    link_prepare_program(bpf->progs.call_entry, one_ended(tracer));
     link_prepare_program(bpf->progs.call_return, one_ended(tracer));
-    link_prepare_program(bpf->progs.steal_branch, one_ended(tracer));
     link_prepare_program(bpf->progs.do_nothing, one_ended(tracer));
-    link_prepare_program(bpf->progs.loader_hook, one_ended(tracer));
+    for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++)
+        link_prepare_program(program_for(bpf, kind), one_ended(tracer));
 }
 
 static int note_news(void *context, void *data, size_t size G_GNUC_UNUSED)
@@ -165,9 +176,7 @@ static int attach_kind(struct tracer *tracer, const struct object *object, const
         return 0;
     if (kind == SITE_CALL)
         return attach_calls(tracer, &probes);
-    return link_attach(kind == SITE_STEAL_BRANCH ? tracer->bpf->progs.steal_branch
-                                                 : tracer->bpf->progs.loader_hook,
-                       one_ended(tracer), &probes, &tracer->links);
+    return link_attach(program_for(tracer->bpf, kind), one_ended(tracer), &probes, &tracer->links);
 }
 
 bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,
@@ -175,7 +184,7 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 {
     for (guint i = 0; i < catalog->functions->len; i++)
         tracer->bpf->bss->api_calls[i] = g_array_index(catalog->functions, struct function, i).call;
-    for (enum site_kind kind = SITE_CALL; kind <= SITE_LOADER_HOOK; kind++) {
+    for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++) {
         int status = attach_kind(tracer, object, sites, kind);
 
         /* ESRCH: the target has ended, which the caller is about to notice. */

@@ -68,7 +68,7 @@ static int compare_kernels(const void *left, const void *right)
 {
     const struct kernel_row *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return larger_first(a->launches, b->launches) ?: strcmp(a->name, b->name);
+    return larger_first(a->device_ns, b->device_ns) ?: larger_first(a->launches, b->launches) ?: strcmp(a->name, b->name);
 }
 
 static int compare_transfers(const void *left, const void *right)

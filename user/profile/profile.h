@@ -12,6 +12,9 @@
 /* Figures are never negative. */
 #define NOT_MEASURED (-1)
 
+/* The one source of device times that sees every command. */
+#define DEVICE_TIME_FROM_POCL "pocl"
+
 struct function_row {
     char *name, *api;
     int64_t calls, finished_calls, open_calls;
@@ -35,7 +38,8 @@ struct kernel_row {
 
 struct transfer_row {
     char *api, *kind;
-    int64_t count, blocking_count, bytes, host_ns, device_ns;
+    int64_t count, blocking_count, bytes, host_ns, device_ns, timed_count;
+    char *device_time_source;
 };
 
 struct scheduler_row {

@@ -32,9 +32,9 @@ const struct schema kernel_schema =
 #undef ROW
 
 #define ROW transfer_row
-const struct schema transfer_schema =
-    SCHEMA(TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes),
-           FIGURE(host_ns), FIGURE(device_ns));
+const struct schema transfer_schema = SCHEMA(
+    TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes), FIGURE(host_ns),
+    FIGURE(device_ns), FIGURE(timed_count), OPTIONAL_TEXT(device_time_source));
 #undef ROW
 
 #define ROW scheduler_row
@@ -55,7 +55,8 @@ const struct schema lost_schema = SCHEMA(
     CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
     CAUSE("kernel_table_full", LOST_KERNEL_TABLE_FULL),
     CAUSE("transfer_table_full", LOST_TRANSFER_TABLE_FULL),
-    CAUSE("capture_table_full", LOST_CAPTURE_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("capture_table_full", LOST_CAPTURE_TABLE_FULL),
+    CAUSE("device_time_table_full", LOST_DEVICE_TIME_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
     CAUSE("unwound", LOST_UNWOUND));
 #undef ROW
 

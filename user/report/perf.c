@@ -19,6 +19,7 @@ struct timer {
 static const char *const types[] = {"CPU", "GPU", NULL};
 static const char *const modes[] = {"ONEOFF", "ACCUM", NULL};
 #define CPU types[0]
+#define GPU types[1]
 #define ONEOFF modes[0]
 #define ACCUM modes[1]
 
@@ -98,40 +99,71 @@ struct run {
     GHashTable *by_name;
 };
 
-static void add_time(struct run *run, const char *name, const char *mode, int64_t ns)
+static void add_time(struct run *run, const char *type, const char *name, const char *mode,
+                     int64_t ns)
 {
     if (ns < 0)
         return;
 
     /* Rodinia's own reader splits at every comma. */
     g_autofree char *safe_name = g_strstrip(g_strdelimit(printable(name), ",", ';'));
-    struct timer *timer = g_hash_table_lookup(run->by_name, safe_name);
+    g_autofree char *key = g_strconcat(type, safe_name, NULL);
+    struct timer *timer = g_hash_table_lookup(run->by_name, key);
 
     if (!timer) {
         timer = g_new(struct timer, 1);
-        *timer = (struct timer){CPU, mode, g_steal_pointer(&safe_name), .runs = 1};
+        *timer = (struct timer){type, mode, g_steal_pointer(&safe_name), .runs = 1};
         g_ptr_array_add(run->timers, timer);
-        g_hash_table_insert(run->by_name, timer->name, timer);
+        g_hash_table_insert(run->by_name, g_steal_pointer(&key), timer);
     }
     timer->seconds += (double)ns / NS_PER_SECOND;
 }
 
-/* Time in the calls is the transfers' time only if each call waited, and none is unclassified. */
-static int64_t transfer_time(const struct profile *profile, const char *kind)
+/* On PoCL, the counts differ only by the commands that were in flight at either end of the run. */
+static int64_t whole_device_time(int64_t ns, int64_t timed, int64_t all, const char *source)
 {
-    int64_t ns = NOT_MEASURED;
+    return timed >= all || g_strcmp0(source, DEVICE_TIME_FROM_POCL) == 0 ? ns : NOT_MEASURED;
+}
+
+static int64_t kernel_time(const struct kernel_row *row)
+{
+    return whole_device_time(row->device_ns, row->timed_launches, row->launches,
+                             row->device_time_source);
+}
+
+/* On the host, time in the calls is the transfers' time only if each call waited. */
+static int64_t transfer_time(const struct transfer_row *row, const char *type)
+{
+    if (type == GPU)
+        return whole_device_time(row->device_ns, row->timed_count, row->count,
+                                 row->device_time_source);
+    return row->blocking_count == row->count ? row->host_ns : NOT_MEASURED;
+}
+
+static int64_t time_of_transfers(const struct profile *profile, const char *kind, const char *type)
+{
+    int64_t ns = 0;
+    bool any = false;
 
     for (guint i = 0; i < profile->transfers->len; i++) {
         const struct transfer_row *row = profile->transfers->pdata[i];
 
         if (g_str_equal(row->kind, "unknown"))
             return NOT_MEASURED;
-        if (!g_str_equal(row->kind, kind))
-            continue;
-        if (row->blocking_count != row->count || row->host_ns < 0)
-            return NOT_MEASURED;
-        ns = add_figures(MAX(ns, 0), row->host_ns);
+        if (g_str_equal(row->kind, kind)) {
+            ns = add_figures(ns, transfer_time(row, type));
+            any = true;
+        }
     }
+    return any ? ns : NOT_MEASURED;
+}
+
+static int64_t time_of_kernels(const GPtrArray *kernels)
+{
+    int64_t ns = kernels->len ? 0 : NOT_MEASURED;
+
+    for (guint i = 0; i < kernels->len; i++)
+        ns = add_figures(ns, kernel_time(kernels->pdata[i]));
     return ns;
 }
 
@@ -140,24 +172,30 @@ static void time_run(const struct profile *profile, struct run *run)
 {
     const struct lost *lost = &profile->lost;
 
-    add_time(run, "Overall CPU Time", ONEOFF, profile->duration_ns);
+    add_time(run, CPU, "Overall CPU Time", ONEOFF, profile->duration_ns);
     for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
         if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL)
             return;
-    add_time(run, "Malloc Time", ACCUM, profile->allocation_ns);
-    add_time(run, "CPU to GPU Transfer Time", ACCUM, transfer_time(profile, "write"));
-    add_time(run, "GPU to CPU Transfer Time", ACCUM, transfer_time(profile, "read"));
+    add_time(run, CPU, "Malloc Time", ACCUM, profile->allocation_ns);
+    for (const char *const *type = types; *type; type++) {
+        add_time(run, *type, "CPU to GPU Transfer Time", ACCUM,
+                 time_of_transfers(profile, "write", *type));
+        add_time(run, *type, "GPU to CPU Transfer Time", ACCUM,
+                 time_of_transfers(profile, "read", *type));
+    }
+    add_time(run, GPU, "COMPUTE:Kernel Execution Time", ACCUM, time_of_kernels(profile->kernels));
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct function_row *row = profile->functions->pdata[i];
 
         if (!row->throttled)
-            add_time(run, row->name, ACCUM, row->total_ns);
+            add_time(run, CPU, row->name, ACCUM, row->total_ns);
     }
     for (guint i = 0; i < profile->kernels->len; i++) {
         const struct kernel_row *row = profile->kernels->pdata[i];
         g_autofree char *name = g_strconcat("LAUNCH:", row->name, NULL);
 
-        add_time(run, name, ACCUM, row->host_ns);
+        add_time(run, CPU, name, ACCUM, row->host_ns);
+        add_time(run, GPU, row->name, ACCUM, kernel_time(row));
     }
 }
 
@@ -200,7 +238,7 @@ static bool render_perf(const struct profile *profile, const GString *old, GStri
 {
     g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(free_timer);
     g_autoptr(GPtrArray) timers = g_ptr_array_new_with_free_func(free_timer);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     if (old && !parse_log(old, log, error))
         return false;

@@ -82,14 +82,16 @@ static struct layout lay_out(const struct table *table, guint rows)
             width = MAX(width, text_width(g_array_index(table->rows, struct row, r).cells[c]));
         if (c > 0 && table->columns[c].is_text)
             width = MIN(width, MIN_NAME_WIDTH);
+        /* Only figures of 15 digits or more can crowd a column out. */
+        if (c > 0 && figures_width + width + gaps + 1 + (int)strlen(ELLIPSIS) > LINE_WIDTH)
+            break;
         layout.widths[c] = width;
         figures_width += c ? width : 0;
         gaps += c > 0;
     }
     while (layout.gap > 1 && layout.widths[0] + figures_width + gaps * layout.gap > LINE_WIDTH)
         layout.gap--;
-    layout.widths[0] = MAX(MIN(layout.widths[0], LINE_WIDTH - figures_width - gaps * layout.gap),
-                           (int)strlen(ELLIPSIS));
+    layout.widths[0] = MIN(layout.widths[0], LINE_WIDTH - figures_width - gaps * layout.gap);
     return layout;
 }
 

@@ -34,34 +34,56 @@ static double share_of(int64_t part, int64_t whole)
 #define ADD_ROW(table, share, ...)                                                                 \
     g_array_append_vals((table)->rows, &(struct row){{__VA_ARGS__}, share}, 1)
 
+/* Leaves out the rows that lack the figure. */
+static int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
+{
+    int64_t sum = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
+    return sum;
+}
+
+static int64_t time_in_calls(const GPtrArray *functions)
+{
+    return sum_of_measured(functions, offsetof(struct function_row, self_ns));
+}
+
+static int64_t time_in_kernels(const GPtrArray *kernels)
+{
+    return sum_of_measured(kernels, offsetof(struct kernel_row, device_ns));
+}
+
 static struct table *view_kernels(const GPtrArray *kernels)
 {
     static const struct column columns[] = {
-        {"name", .is_text = true}, {"API", .is_text = true}, {.title = "launches"},
-        {.title = "share"},        {.title = "host time"},   {0},
+        {"name", .is_text = true},
+        {"API", .is_text = true, .only_if_wide = true},
+        {.title = "launches"},
+        {.title = "host"},
+        {.title = "timed"},
+        {.title = "device"},
+        {.title = "mean"},
+        {"source", .is_text = true, .only_if_wide = true},
+        {0},
     };
     struct table *table =
-        table_new("Kernels", "host time is spent launching; device time is not measured", columns);
-    int64_t all = SUM(kernels, kernel_row, launches);
+        table_new("Kernels", "host: time to launch; device: time that the timed ones ran", columns);
+    int64_t launches = SUM(kernels, kernel_row, launches), device_ns = time_in_kernels(kernels);
 
     for (guint i = 0; i < kernels->len; i++) {
         const struct kernel_row *row = kernels->pdata[i];
+        bool timed = row->timed_launches > 0 && row->device_ns >= 0;
 
-        ADD_ROW(table, share_of(row->launches, all), printable(row->name), printable(row->api),
-                format_count(row->launches), format_percent(row->launches, all),
-                format_time(row->host_ns));
+        ADD_ROW(table,
+                device_ns ? share_of(row->device_ns, device_ns) : share_of(row->launches, launches),
+                printable(row->name), printable(row->api), format_count(row->launches),
+                format_time(row->host_ns), format_count(row->timed_launches),
+                format_time(row->device_ns),
+                format_time(timed ? row->device_ns / row->timed_launches : NOT_MEASURED),
+                printable(row->device_time_source ?: "-"));
     }
     return table;
-}
-
-/* Leaves out the functions that have no time, such as one whose only call was unwound. */
-static int64_t time_in_calls(const GPtrArray *functions)
-{
-    int64_t ns = 0;
-
-    for (guint i = 0; i < functions->len; i++)
-        ns = add_figures(ns, MAX(((struct function_row *)functions->pdata[i])->self_ns, 0));
-    return ns;
 }
 
 struct table *view_calls(const GPtrArray *functions)
@@ -99,9 +121,11 @@ static struct table *view_transfers(const GPtrArray *transfers)
         {"kind", .is_text = true},
         {"API", .is_text = true},
         {.title = "count"},
-        {.title = "blocking"},
+        {"blocking", .only_if_wide = true},
         {.title = "bytes"},
-        {.title = "host time"},
+        {.title = "host"},
+        {.title = "timed"},
+        {.title = "device"},
         {0},
     };
     struct table *table = table_new("Transfers", "write is to the device", columns);
@@ -112,7 +136,8 @@ static struct table *view_transfers(const GPtrArray *transfers)
 
         ADD_ROW(table, share_of(row->host_ns, all), printable(row->kind), printable(row->api),
                 format_count(row->count), format_count(row->blocking_count),
-                format_bytes(row->bytes), format_time(row->host_ns));
+                format_bytes(row->bytes), format_time(row->host_ns), format_count(row->timed_count),
+                format_time(row->device_ns));
     }
     return table;
 }
@@ -230,19 +255,30 @@ static void describe_time(const struct profile *profile, GStrvBuilder *sentences
                  share, all_time, calls);
 }
 
+static void describe_kernels(const GPtrArray *kernels, GStrvBuilder *sentences)
+{
+    int64_t device_ns = time_in_kernels(kernels);
+    g_autofree char *time = format_time(device_ns);
+    g_autofree char *count = format_count_of(kernels->len, "kernel", "kernels");
+    g_autofree char *launches =
+        format_count_of(SUM(kernels, kernel_row, launches), "launch", "launches");
+    g_autofree char *timed = format_count(SUM(kernels, kernel_row, timed_launches));
+
+    if (device_ns)
+        add_sentence(sentences, "%s of %s; the %s timed took %s on the device.", launches, count,
+                     timed, time);
+    else
+        add_sentence(sentences, "%s of %s.", launches, count);
+}
+
 GStrv view_headlines(const struct profile *profile)
 {
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
 
     if (profile->functions->len)
         describe_time(profile, sentences);
-    if (profile->kernels->len) {
-        g_autofree char *launches =
-            format_count_of(SUM(profile->kernels, kernel_row, launches), "launch", "launches");
-        g_autofree char *kernels = format_count_of(profile->kernels->len, "kernel", "kernels");
-
-        add_sentence(sentences, "%s of %s.", launches, kernels);
-    }
+    if (profile->kernels->len)
+        describe_kernels(profile->kernels, sentences);
     for (guint i = 0; i < profile->schedulers->len; i++) {
         const struct scheduler_row *row = profile->schedulers->pdata[i];
         g_autofree char *steals = format_count_of(row->steals, "steal", "steals");
@@ -252,9 +288,28 @@ GStrv view_headlines(const struct profile *profile)
         if (row->steals >= 0)
             add_sentence(sentences, "%s and %s in %s.", steals, failed, row->runtime);
     }
-    if (!profile->threads->len)
+    if (!profile->threads->len && !profile->kernels->len && !profile->transfers->len)
         add_sentence(sentences, "Nothing was counted.");
     return g_strv_builder_end(sentences);
+}
+
+static void explain_missing_device_time(const GPtrArray *kernels, GStrvBuilder *sentences)
+{
+    bool in_opencl = false, in_hip = false;
+
+    for (guint i = 0; i < kernels->len; i++) {
+        const struct kernel_row *row = kernels->pdata[i];
+
+        if (row->device_ns < 0)
+            *(g_str_equal(row->api, "hip") ? &in_hip : &in_opencl) = true;
+    }
+    if (in_opencl)
+        add_sentence(sentences, "Some kernels have no device time. Except on PoCL, it shows only "
+                                "when the program asks clGetEventProfilingInfo for a launch's "
+                                "start and end.");
+    if (in_hip)
+        add_sentence(sentences, "HIP kernels have no device time: the runtime takes none unless a "
+                                "tracer in the process, such as rocprofv3, asks for it.");
 }
 
 GStrv view_notes(const struct profile *profile)
@@ -272,6 +327,7 @@ GStrv view_notes(const struct profile *profile)
     }
     for (guint i = 0; i < profile->findings->len; i++)
         add_sentence(sentences, "%s", ((struct finding *)profile->findings->pdata[i])->message);
+    explain_missing_device_time(profile->kernels, sentences);
     if (open_calls > 0) {
         g_autofree char *calls = format_count_of(open_calls, "call", "calls");
 

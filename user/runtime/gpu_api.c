@@ -1,6 +1,5 @@
 #include "runtime/gpu_api.h"
 
-#include "probe/entry_site.h"
 #include "target/demangle.h"
 
 static struct api_call meaning_of(const struct api_table *table, const char *name)
@@ -27,26 +26,22 @@ static uint32_t needed_slots(const struct api_call *call)
     uint32_t blocking = call->blocking == ALWAYS_BLOCKS ? 0 : call->blocking;
 
     return 1U << call->subject | 1U << call->detail | 1U << call->stream | 1U << call->direction |
-           1U << blocking;
+           1U << call->out | 1U << blocking;
 }
 
 static void plan_call(struct planning *planning, const struct symbol *symbol, const char *name,
                       const struct api_call *call)
 {
-    struct site site = {SITE_CALL, .relies_on = object_bytes(planning->object, symbol->address)};
-    struct entry_site entry;
+    struct entry_needs needs = {.fixed_slots = needed_slots(call)};
+    struct site site = {.kind = SITE_CALL};
 
-    site.relies_on.size = MIN(site.relies_on.size, symbol->size);
-    if (!choose_entry_site(site.relies_on, needed_slots(call), &entry)) {
-        g_ptr_array_add(planning->problems, g_strdup_printf("%s can't be decoded", name));
-    } else if (!catalog_add_site(planning->catalog, name, call, &site.cookie)) {
+    if (!plan_entry(planning, symbol, needs, &site, NULL))
+        return;
+    if (catalog_add_site(planning->catalog, name, call, &site.cookie))
+        g_array_append_val(planning->sites, site);
+    else
         g_ptr_array_add(planning->problems,
                         g_strdup_printf("%s is past the limit on functions", name));
-    } else {
-        site.address = entry.address;
-        site.relies_on.size = entry.end - symbol->address;
-        g_array_append_val(planning->sites, site);
-    }
 }
 
 void gpu_api_plan(struct planning *planning, const struct api_table *table)
