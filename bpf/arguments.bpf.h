@@ -3,26 +3,40 @@
 
 #include "target.bpf.h"
 
-/* Argument registers, copied out because the verifier allows no computed offset into pt_regs. */
-struct entry_registers {
-    u64 slots[REGISTER_SLOTS];
-    u64 sp;
-};
-
-ALWAYS_INLINE struct entry_registers entry_registers(const struct pt_regs *ctx)
+ALWAYS_INLINE void save_registers(struct entry_registers *registers, const struct pt_regs *ctx)
 {
-    return (struct entry_registers){{ctx->di, ctx->si, ctx->dx, ctx->cx, ctx->r8, ctx->r9},
-                                    ctx->sp};
+    *registers =
+        (struct entry_registers){{ctx->di, ctx->si, ctx->dx, ctx->cx, ctx->r8, ctx->r9},
+                                 ctx->sp,
+                                 {ctx->bx, ctx->bp, ctx->r12, ctx->r13, ctx->r14, ctx->r15}};
 }
 
-__noinline u64 argument(const struct entry_registers *registers, u32 slot)
+ALWAYS_INLINE void save_arguments(struct command *command, const struct entry_registers *registers)
 {
-    u64 index = slot - 1;
+    u64 stack_slots = command->call.stack_slots;
 
-    if (!registers || !slot)
-        return 0;
-    FORGET_RANGE(index);
-    if (index < REGISTER_SLOTS)
-        return registers->slots[index];
-    return read_word(registers->sp + (slot - REGISTER_SLOTS) * sizeof(u64));
+    __builtin_memcpy(&command->slots[1], registers->slots, sizeof(registers->slots));
+    FORGET_RANGE(stack_slots);
+    if (stack_slots && stack_slots < SLOTS - REGISTER_SLOTS)
+        read_target(&command->slots[REGISTER_SLOTS + 1], stack_slots * sizeof(u64),
+                    registers->sp + sizeof(u64));
+    if (command->call.role == ROLE_ASK_ELAPSED)
+        command->caller = read_word(registers->sp);
+}
+
+/* Slot 0 holds 0. */
+ALWAYS_INLINE u64 slot_value(const struct command *command, u64 slot)
+{
+    FORGET_RANGE(slot);
+    return command->slots[slot % SLOTS];
+}
+
+#define ARGUMENT(command, name) slot_value(command, (command)->call.name)
+
+ALWAYS_INLINE u32 read_half_word(u64 address)
+{
+    u32 value;
+
+    read_target(&value, sizeof(value), address);
+    return value;
 }

@@ -4,9 +4,7 @@
 #include "threads.bpf.h"
 
 #include "commands.bpf.h"
-
-/* One export that calls another with the same role makes one command, not two. */
-#define OUTERMOST_ONLY (1 << ROLE_LAUNCH | 1 << ROLE_TRANSFER | 1 << ROLE_ALLOCATE)
+#include "stacks.bpf.h"
 
 TABLE(call_stats, struct call_key, struct call_stats, 262144);
 TABLE(histograms, struct call_key, struct histogram_row, 524288);
@@ -45,14 +43,47 @@ __noinline int drop_unwound_calls(u64 sp)
     return 0;
 }
 
-/* Returns whether the call has a frame, which its return must close. */
-__noinline int enter_call(const struct entry_registers *registers, u32 function, u32 site)
+ALWAYS_INLINE struct command *command_at(struct live_thread *thread, u32 index)
 {
-    struct live_thread *thread = current_thread();
+    FORGET_RANGE(index);
+    return &thread->commands[index % MAX_OPEN_COMMANDS];
+}
 
-    if (!thread || !registers)
+/* One export that calls another with the same role makes one command, not two. */
+ALWAYS_INLINE bool is_part_of_command(struct live_thread *thread, const struct frame *frame,
+                                      const struct api_call *call)
+{
+    if (!frame->open_commands)
         return false;
 
+    const struct api_call *outer = &command_at(thread, frame->open_commands - 1)->call;
+
+    /* OpenCL's exports nest only through the program's callbacks, or through a vendor's exports. */
+    return call->role == outer->role &&
+           (call->api == API_HIP || call->role == ROLE_LAUNCH || call->role == ROLE_TRANSFER);
+}
+
+ALWAYS_INLINE void open_command(struct live_thread *thread, struct frame *frame,
+                                const struct entry_registers *registers)
+{
+    struct command *command = command_at(thread, frame->open_commands++);
+
+    command->call = *api_call_of(frame->function);
+    command->function = frame->function;
+    command->thread = thread->serial;
+    save_arguments(command, registers);
+    begin_command(command, &thread->history);
+    if (record_stacks && is_worth_a_stack(&command->call))
+        sample_stack(registers, frame->function, stack_top_of(thread, registers->sp));
+}
+
+/* Returns whether the call has a frame, which its return must close. */
+__noinline int enter_call(struct live_thread *thread, u32 function, u32 site)
+{
+    if (!thread)
+        return false;
+
+    const struct entry_registers *registers = &thread->registers;
     struct shadow_stack *stack = &thread->stack;
 
     if (stack->depth)
@@ -67,7 +98,7 @@ __noinline int enter_call(const struct entry_registers *registers, u32 function,
     if (!stats || !totals)
         return false;
     stats->calls++;
-    totals->calls++;
+    thread->history.calls = ++totals->calls;
 
     struct frame *frame = shadow_stack_push(stack, function, site, registers->sp);
     const struct api_call *call = api_call_of(function);
@@ -78,11 +109,16 @@ __noinline int enter_call(const struct entry_registers *registers, u32 function,
     }
     if (stack->depth > totals->max_depth)
         totals->max_depth = stack->depth;
-    frame->open_roles = 1 << call->role;
     if (stack->depth > 1)
-        frame->open_roles |= shadow_stack_at(stack, stack->depth - 2)->open_roles;
-    if (call->role != ROLE_NONE)
-        save_arguments(call, registers, &frame->args);
+        frame->open_commands = shadow_stack_at(stack, stack->depth - 2)->open_commands;
+    if (!call->inert && call->role != ROLE_WAIT && stack->depth == 1)
+        thread->history.idle_queue = 0;
+    if (call->role != ROLE_NONE && !is_part_of_command(thread, frame, call)) {
+        if (frame->open_commands == MAX_OPEN_COMMANDS)
+            count_loss(LOST_TOO_DEEP, 1);
+        else
+            open_command(thread, frame, registers);
+    }
     /* Last, so that the work above is not in the call's time. */
     frame->start_ns = bpf_ktime_get_ns();
     return true;
@@ -99,7 +135,7 @@ __noinline int count_duration(u32 thread, u32 function, u64 elapsed_ns)
     return 0;
 }
 
-ALWAYS_INLINE int leave_call(u32 site, u64 sp, u64 result)
+__noinline int leave_call(u32 site, u64 sp, u64 result)
 {
     u64 now_ns = bpf_ktime_get_ns();
     struct live_thread *thread = known_thread(bpf_get_current_task_btf());
@@ -124,24 +160,30 @@ ALWAYS_INLINE int leave_call(u32 site, u64 sp, u64 result)
         call_stats_add_finished(stats, time);
     count_duration(key.thread, key.function, time.elapsed_ns);
 
-    const struct api_call *call = api_call_of(key.function);
     struct frame *caller = shadow_stack_top(stack);
+    struct command *command = 0;
 
-    if (call->role == ROLE_NONE ||
-        (caller && caller->open_roles & OUTERMOST_ONLY & 1 << call->role))
+    if (frame->open_commands > (caller ? caller->open_commands : 0))
+        command = command_at(thread, frame->open_commands - 1);
+    /* A runtime's calls to itself are not the program's to mend. */
+    if (!caller)
+        note_failure(api_call_of(key.function), &key, result, command);
+    if (!command)
         return 0;
-
-    struct command command = {*call, frame->args, result, time.elapsed_ns, thread->serial};
-
-    return finish_command(&command);
+    command->result = result;
+    command->host_ns = time.elapsed_ns;
+    return finish_command(command, &thread->history);
 }
 
 ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
 {
-    struct entry_registers registers = entry_registers(ctx);
+    struct live_thread *thread = counting ? current_thread() : 0;
     u64 cookie = bpf_get_attach_cookie(ctx);
 
-    return counting && enter_call(&registers, COOKIE_FUNCTION(cookie), COOKIE_SITE(cookie));
+    if (!thread)
+        return false;
+    save_registers(&thread->registers, ctx);
+    return enter_call(thread, COOKIE_FUNCTION(cookie), COOKIE_SITE(cookie));
 }
 
 ALWAYS_INLINE void on_return(struct pt_regs *ctx)

@@ -1,9 +1,7 @@
-/* Which HIP streams are recording a graph. What is sent to those is not executed. */
+/* HIP graphs: which streams are recording one, and which recording a graph replays. */
 #pragma once
 
-#include "target.bpf.h"
-
-#define HIP_STREAM_PER_THREAD 2
+#include "objects.bpf.h"
 
 /* A capture spreads from the stream that began it, through events, to streams that await them. */
 struct capture {
@@ -13,7 +11,9 @@ struct capture {
 
 TABLE(captures, struct address_key, struct capture, 16384);
 
-u64 captures_begun;
+u32 captures_begun;
+/* An edit can name a node and not its graph, so it spoils every capture begun before it. */
+u32 last_spoiled_capture;
 
 /* The default streams are small numbers that mean another stream in each thread. */
 ALWAYS_INLINE u64 stream_identity(u64 stream, u32 thread)
@@ -28,7 +28,8 @@ ALWAYS_INLINE struct capture *capture_entry(u64 handle)
     return bpf_map_lookup_elem(&captures, &key);
 }
 
-ALWAYS_INLINE struct capture *running_capture(u64 handle)
+/* The number of the running capture that a stream or event belongs to, or 0. */
+__noinline u32 running_capture(u64 handle)
 {
     struct capture *member = captures_begun ? capture_entry(handle) : 0;
 
@@ -37,7 +38,7 @@ ALWAYS_INLINE struct capture *running_capture(u64 handle)
 
     struct capture *origin = capture_entry(member->origin);
 
-    return origin && origin->number == member->number ? member : 0;
+    return origin && origin->number == member->number ? member->number : 0;
 }
 
 ALWAYS_INLINE void join_capture(u64 handle, struct capture capture)
@@ -50,20 +51,43 @@ ALWAYS_INLINE void join_capture(u64 handle, struct capture capture)
 
 ALWAYS_INLINE void begin_capture(u64 stream)
 {
-    join_capture(stream, (struct capture){stream, __sync_fetch_and_add(&captures_begun, 1)});
-}
-
-ALWAYS_INLINE void end_capture(u64 stream)
-{
-    struct address_key key = address_key(stream);
-
-    bpf_map_delete_elem(&captures, &key);
+    join_capture(stream, (struct capture){stream, __sync_fetch_and_add(&captures_begun, 1) + 1});
 }
 
 ALWAYS_INLINE void spread_capture(u64 from, u64 to)
 {
-    struct capture *capture = running_capture(from);
+    struct capture *capture = running_capture(from) ? capture_entry(from) : 0;
 
     if (capture)
         join_capture(to, *capture);
+}
+
+ALWAYS_INLINE void spoil_captures(void)
+{
+    last_spoiled_capture = captures_begun;
+}
+
+/* 0 if the graph's content is not known. */
+ALWAYS_INLINE u32 capture_of_graph(u64 handle)
+{
+    struct gpu_object *graph = known_object(handle);
+
+    return graph && graph->capture > last_spoiled_capture ? graph->capture : 0;
+}
+
+__noinline int note_graph(u64 handle, u32 capture)
+{
+    struct gpu_object graph = {
+        .capture = capture, .api = API_HIP, .type = OBJECT_GRAPH, .created = true};
+
+    return handle && add_object(handle, &graph);
+}
+
+/* The capture ends even if the call fails. */
+ALWAYS_INLINE void end_capture(u64 stream, u64 graph)
+{
+    struct address_key key = address_key(stream);
+
+    note_graph(graph, running_capture(stream));
+    bpf_map_delete_elem(&captures, &key);
 }

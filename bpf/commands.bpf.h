@@ -1,144 +1,139 @@
-/* Launches, transfers and new kernels: read from a call's arguments, counted if it succeeds. */
+/* What each role does at a call's entry and at its return. */
 #pragma once
 
-#include "capture.bpf.h"
-#include "device_time.bpf.h"
+#include "pocl_events.bpf.h"
+#include "ranges.bpf.h"
 
 #define MAX_KERNELS_PER_CALL 1024
 #define MAX_LAUNCHES_PER_CALL 64
-#define LAUNCH_LIST_STRIDE 56 /* hipLaunchParams and hipFunctionLaunchParams alike */
+#define WHOLE_DEVICE (~0ULL)
 
-/* A transfer's saved detail: its kind in the low byte, and these. */
-#define TRANSFER_IS_SIZED 0x100
-#define TRANSFER_IS_BLOCKING 0x200
+/* HIP's streams wait for one another, so it has one for all of them. */
+u32 hip_submitter;
 
-TABLE(launches, struct launch_key, struct launch_totals, 131072);
-TABLE(transfers, struct transfer_key, struct transfer_totals, 131072);
-
-ALWAYS_INLINE u32 kind_of_hip_copy(u32 memcpy_kind)
+ALWAYS_INLINE struct gpu_object *queue_of(const struct command *command)
 {
-    switch (memcpy_kind) {
-    case 1:
-        return TRANSFER_WRITE;
-    case 2:
-        return TRANSFER_READ;
-    case 0:
-    case 3:
-        return TRANSFER_COPY;
-    default:
-        return TRANSFER_UNKNOWN;
-    }
+    return queue_object(ARGUMENT(command, queue), command->call.api);
 }
 
-ALWAYS_INLINE void save_transfer(const struct api_call *call,
-                                 const struct entry_registers *registers, struct saved_args *args)
+__noinline int note_submission(struct command *command)
 {
-    u64 bytes = args->subject << call->unit_log2, region[3];
-    u64 detail = call->subject ? TRANSFER_IS_SIZED : 0;
-
-    if (call->detail)
-        bytes *= args->detail;
-    if (call->region) {
-        if (!read_target(region, sizeof(region), args->subject))
-            detail = 0;
-        bytes = region[0] * region[1] * region[2];
-    }
-    detail |= call->direction ? kind_of_hip_copy(argument(registers, call->direction))
-                              : call->transfer_kind;
-    if (call->blocking == ALWAYS_BLOCKS || (u32)argument(registers, call->blocking))
-        detail |= TRANSFER_IS_BLOCKING;
-    args->subject = bytes;
-    args->detail = detail;
-}
-
-__noinline int save_arguments(const struct api_call *call, const struct entry_registers *registers,
-                              struct saved_args *args)
-{
-    if (!call || !args)
+    if (!command)
         return 0;
-    args->subject = argument(registers, call->subject);
-    args->detail = argument(registers, call->detail);
-    args->stream = argument(registers, call->stream ?: call->out);
-    if (call->stream_offset)
-        args->stream = read_word(args->stream + call->stream_offset);
-    if (call->role == ROLE_TRANSFER)
-        save_transfer(call, registers, args);
-    /* By the time this call returns, another thread's event may have the same address. */
-    if (call->role == ROLE_RELEASE_EVENT)
-        count_event_reference(args->subject, -1);
+    if (command->call.api == API_HIP)
+        return note_submitter(&hip_submitter, command->thread);
+
+    struct gpu_object *queue = queue_of(command);
+
+    if (!queue)
+        return 0;
+    if (!queue->submitter)
+        name_pocl_device(queue);
+    note_submitter(&queue->submitter, command->thread);
+    if (command->call.role != ROLE_ENQUEUE)
+        command->sent_to_pocl = send_to_pocl(&command->work, queue);
     return 0;
 }
 
-/* Returns the hash of the kernel's name, or 0. */
-__noinline u64 count_launch(u32 thread, u64 handle, u32 handle_type, u64 host_ns)
+ALWAYS_INLINE void begin_command(struct command *command, struct thread_history *history)
 {
-    u64 hash = handle_type == HANDLE_HIP_GRAPH ? 0 : name_of_handle(handle, handle_type);
-    struct launch_key key = {hash ?: handle, thread, image, handle_type, hash != 0};
-    struct launch_totals *totals = find_or_add(&launches, &key, LOST_KERNEL_TABLE_FULL);
-    struct thread_totals *of_thread = bpf_map_lookup_elem(&thread_totals, &thread);
+    u32 role = command->call.role;
 
-    if (!totals || !of_thread)
-        return hash;
-    totals->launches++;
-    totals->host_ns += host_ns;
-    of_thread->launches++;
-    return hash;
-}
-
-/* A call that has returned. */
-struct command {
-    struct api_call call;
-    struct saved_args args;
-    u64 result;
-    u64 host_ns;
-    u32 thread;
-};
-
-ALWAYS_INLINE void follow_event_of(const struct command *command, struct device_key row)
-{
-    if (command->call.out && command->args.out)
-        follow_program_event(read_word(command->args.out), &row);
-}
-
-ALWAYS_INLINE void count_launches(const struct command *command)
-{
-    u32 type = command->call.handle_type, length = command->args.detail;
-    u64 subject = command->args.subject;
-
-    if (!command->call.detail) {
-        u64 hash = count_launch(command->thread, subject, type, command->host_ns);
-
-        follow_event_of(command, kernel_row(subject, hash, SOURCE_PROGRAM));
+    command->sent_to_pocl = false;
+    if (role == ROLE_LAUNCH)
+        describe_launch(command, history, 0);
+    else if (role == ROLE_TRANSFER)
+        describe_transfer(command, history);
+    if (role == ROLE_LAUNCH || role == ROLE_TRANSFER || role == ROLE_ENQUEUE)
+        note_submission(command);
+    if (role != ROLE_RELEASE)
         return;
-    }
-    for (u64 i = 0; i < MAX_LAUNCHES_PER_CALL && i < length; i++)
-        count_launch(command->thread, read_word(subject + i * LAUNCH_LIST_STRIDE), type,
-                     command->host_ns / length);
+    release_object(ARGUMENT(command, subject), command->call.kind, history);
+    if (command->call.kind == OBJECT_EVENT && !known_object(ARGUMENT(command, subject)))
+        forget_event(ARGUMENT(command, subject));
 }
 
-ALWAYS_INLINE void count_transfer(const struct command *command)
-{
-    u64 detail = command->args.detail;
-    struct transfer_key key = {command->thread, command->call.api, (u8)detail};
-    struct transfer_totals *totals = find_or_add(&transfers, &key, LOST_TRANSFER_TABLE_FULL);
-
-    if (!totals)
-        return;
-    totals->count++;
-    totals->sized += !!(detail & TRANSFER_IS_SIZED);
-    totals->blocking += !!(detail & TRANSFER_IS_BLOCKING);
-    totals->bytes += command->args.subject;
-    totals->host_ns += command->host_ns;
-    follow_event_of(command, transfer_row(key.kind, SOURCE_PROGRAM));
-}
-
-ALWAYS_INLINE void count_allocation(const struct command *command)
+ALWAYS_INLINE struct thread_totals *totals_of_thread(const struct command *command)
 {
     u32 thread = command->thread;
-    struct thread_totals *totals = bpf_map_lookup_elem(&thread_totals, &thread);
+
+    return bpf_map_lookup_elem(&thread_totals, &thread);
+}
+
+__noinline int finish_one_launch(struct command *command, struct thread_history *history, u64 index,
+                                 u64 length)
+{
+    if (!command || !history)
+        return 0;
+    if (index)
+        describe_launch(command, history, index);
+    count_launch(&command->work, command->host_ns / length);
+    if (command->work.key.capture) {
+        /* A graph inside a graph is not followed. */
+        if (command->work.key.type == WORK_HIP_GRAPH)
+            spoil_captures();
+        return 0;
+    }
+
+    struct thread_totals *totals = totals_of_thread(command);
 
     if (totals)
-        totals->allocation_ns += command->host_ns;
+        totals->launches++;
+    history->launches_since_wait++;
+    credit_range(history, command->thread);
+    return 0;
+}
+
+ALWAYS_INLINE void finish_launch(struct command *command, struct thread_history *history)
+{
+    u32 length = command->call.detail ? ARGUMENT(command, detail) : 1;
+
+    for (u64 i = 0; i < MAX_LAUNCHES_PER_CALL && i < length; i++)
+        finish_one_launch(command, history, i, length);
+}
+
+__noinline int finish_transfer(const struct command *command, struct thread_history *history)
+{
+    if (!command || !history)
+        return 0;
+
+    struct gpu_object *queue = command->call.api == API_OPENCL ? queue_of(command) : 0;
+
+    count_transfer(&command->work, command->host_ns,
+                   command->call.api == API_HIP || (queue && queue->in_order));
+    /* A blocking write may return before it has run. */
+    if (queue && queue->in_order && command->work.blocking &&
+        command->work.key.id == TRANSFER_READ) {
+        history->idle_queue = command->work.geometry.queue;
+        note_empty_queue(queue, command->thread);
+    }
+    return 0;
+}
+
+__noinline int finish_wait(const struct command *command, struct thread_history *history)
+{
+    if (!command || !history)
+        return 0;
+
+    struct gpu_object *queue = queue_of(command);
+    bool alone = hip_submitter == command->thread + 1;
+    u64 waited_for = command->call.kind == WAIT_DEVICE
+                         ? WHOLE_DEVICE
+                         : stream_identity(ARGUMENT(command, queue), command->thread + 1);
+
+    if (history->launches_since_wait == 1)
+        count_evidence(command->thread, EVIDENCE_WAIT_FOR_ONE_LAUNCH, command->function, 0);
+    history->launches_since_wait = 0;
+    if (command->call.kind == WAIT_EVENT)
+        return 0;
+    if (queue && command->call.api == API_OPENCL) {
+        alone = queue->submitter == command->thread + 1;
+        note_empty_queue(queue, command->thread);
+    }
+    if (history->idle_queue == waited_for && alone)
+        count_evidence(command->thread, EVIDENCE_NEEDLESS_WAIT, command->function, 0);
+    history->idle_queue = waited_for;
+    return 0;
 }
 
 __noinline int forget_handles(u64 list, u32 length)
@@ -154,64 +149,137 @@ __noinline int forget_handles(u64 list, u32 length)
     return 0;
 }
 
-ALWAYS_INLINE bool succeeded(const struct command *command)
+ALWAYS_INLINE bool allocates(const struct api_call *call)
 {
-    if (command->call.result == RESULT_STATUS)
-        return (u32)command->result == 0;
-    return command->call.result == RESULT_NONE || command->result;
+    /* Registering memory and making a sub-buffer take what is already there. */
+    return call->role == ROLE_ALLOCATE ||
+           (call->role == ROLE_CREATE && call->kind >= OBJECT_BUFFER &&
+            call->kind <= OBJECT_MANAGED_MEMORY && !call->subject && !call->source);
 }
 
-__noinline int finish_command(const struct command *command)
+ALWAYS_INLINE void note_unsized_memory(const struct thread_history *history)
+{
+    struct context_totals *totals = totals_of_context(API_HIP, hip_device(history));
+
+    has_unexplained_device_memory = true;
+    if (totals)
+        totals->has_unsized_memory = true;
+}
+
+__noinline int finish_graph_call(const struct command *command)
 {
     if (!command)
         return 0;
 
-    const struct saved_args *args = &command->args;
-    u64 stream = stream_identity(args->stream, command->thread);
+    u64 stream = stream_identity(ARGUMENT(command, queue), command->thread);
+    u64 subject = ARGUMENT(command, subject);
+    u32 role = command->call.role;
 
-    /* These two take effect even when they fail. */
+    if (role == ROLE_BEGIN_CAPTURE)
+        begin_capture(stream);
+    /* With a subject, a capture adds to a graph that may have other nodes. */
+    if (role == ROLE_EDIT_GRAPH || (role == ROLE_BEGIN_CAPTURE && subject))
+        spoil_captures();
+    if (role == ROLE_RECORD_EVENT)
+        spread_capture(stream, subject);
+    if (role == ROLE_AWAIT_EVENT)
+        spread_capture(subject, stream);
+    if (role == ROLE_COPY_GRAPH)
+        note_graph(read_word(ARGUMENT(command, out)), subject ? capture_of_graph(subject) : 0);
+    return 0;
+}
+
+/* Whatever takes effect even when the call fails. */
+ALWAYS_INLINE void finish_attempt(const struct command *command, bool failed)
+{
     if (command->call.role == ROLE_END_CAPTURE)
-        end_capture(stream);
-    if (command->call.role == ROLE_ALLOCATE)
-        count_allocation(command);
-    if (!succeeded(command))
-        return 0;
+        end_capture(stream_identity(ARGUMENT(command, queue), command->thread),
+                    failed ? 0 : read_word(ARGUMENT(command, out)));
+    if (allocates(&command->call)) {
+        struct thread_totals *totals = totals_of_thread(command);
 
-    switch (command->call.role) {
+        if (totals)
+            totals->allocation_ns += command->host_ns;
+    }
+    if (failed && command->sent_to_pocl) {
+        struct gpu_object *queue = known_object(ARGUMENT(command, queue));
+
+        if (queue)
+            take_back_from_pocl(ARGUMENT(command, queue), queue);
+    }
+}
+
+ALWAYS_INLINE int finish_command(struct command *command, struct thread_history *history)
+{
+    const struct api_call *call = &command->call;
+    bool failed = has_failed(call, command->result);
+
+    finish_attempt(command, failed);
+    if (failed)
+        return 0;
+    switch (call->role) {
     case ROLE_LAUNCH:
-        if (!command->call.stream || !running_capture(stream))
-            count_launches(command);
-        break;
+        finish_launch(command, history);
+        return follow_event(command);
     case ROLE_TRANSFER:
-        if (!command->call.stream || !running_capture(stream))
-            count_transfer(command);
+        finish_transfer(command, history);
+        return follow_event(command);
+    case ROLE_ENQUEUE:
+        return follow_event(command);
+    case ROLE_WAIT:
+        return finish_wait(command, history);
+    case ROLE_CREATE:
+        return create_object(command, history);
+    case ROLE_ALLOCATE:
+        note_unsized_memory(history);
         break;
-    case ROLE_CREATE_KERNEL:
-        name_handle(command->call.subject ? read_word(args->subject) : command->result,
-                    args->detail);
+    case ROLE_RETAIN:
+        retain_object(ARGUMENT(command, subject));
+        break;
+    case ROLE_EXPOSE_MEMORY:
+        has_unexplained_device_memory = true;
+        break;
+    case ROLE_DISCARD_MEMORY:
+        discarded_memory[call->api == API_HIP ? API_HIP : API_OPENCL] = true;
+        break;
+    case ROLE_SET_ARGUMENT:
+        note_argument(command);
         break;
     case ROLE_CREATE_KERNELS:
-        if (args->subject)
-            forget_handles(args->subject, args->detail);
-        break;
+        return ARGUMENT(command, out) &&
+               forget_handles(ARGUMENT(command, out), ARGUMENT(command, detail));
     case ROLE_REGISTER_STUB:
-        name_handle_lazily(args->subject, args->detail);
+        name_handle_lazily(ARGUMENT(command, subject), ARGUMENT(command, detail));
         break;
-    case ROLE_RETAIN_EVENT:
-        count_event_reference(args->subject, 1);
+    case ROLE_CONFIGURE_LAUNCH:
+        read_geometry(command, 0);
+        history->configured = command->work.geometry;
         break;
     case ROLE_ASK_EVENT_TIME:
-        note_event_time(args->subject, args->detail, args->out);
+        return note_event_time(ARGUMENT(command, subject), ARGUMENT(command, detail),
+                               ARGUMENT(command, out));
+    case ROLE_ASK_ELAPSED:
+        count_elapsed_time(command);
         break;
-    case ROLE_BEGIN_CAPTURE:
-        begin_capture(stream);
+    case ROLE_ASK_DEVICES:
+        note_devices(command);
         break;
-    case ROLE_RECORD_EVENT:
-        spread_capture(stream, args->subject);
+    case ROLE_ASK_DEVICE_INFO:
+        note_device_info(command);
         break;
-    case ROLE_AWAIT_EVENT:
-        spread_capture(args->subject, stream);
+    case ROLE_ASK_DEVICE:
+        history->device = read_half_word(ARGUMENT(command, out)) + 1;
         break;
+    case ROLE_ASK_DEVICE_COUNT:
+        hip_has_one_device = read_half_word(ARGUMENT(command, out)) == 1;
+        break;
+    case ROLE_SET_DEVICE:
+        history->device = call->subject ? (u32)ARGUMENT(command, subject) + 1 : 0;
+        break;
+    case ROLE_BEGIN_CAPTURE ... ROLE_EDIT_GRAPH:
+        return finish_graph_call(command);
+    case ROLE_PUSH_RANGE ... ROLE_STOP_RANGE:
+        return note_range(command, history);
     default:
         break;
     }

@@ -140,9 +140,9 @@ __noinline u64 name_inside_object(u64 handle, u32 type)
     u64 name = 0;
 
     for (u64 offset = 0; offset < OBJECT_WORDS * sizeof(u64) && !name; offset += sizeof(u64)) {
-        if (type == HANDLE_CL_KERNEL)
+        if (type == WORK_CL_KERNEL)
             name = pocl_name_at(handle, offset);
-        else if (type == HANDLE_HIP_FUNCTION)
+        else if (type == WORK_HIP_FUNCTION)
             name = std_string_at(handle, offset);
     }
     return name;

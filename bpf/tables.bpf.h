@@ -8,7 +8,10 @@
 
 #include "map_layouts.h"
 
-/* Not preallocated, so that memory follows what the target does. */
+/*
+ * Not preallocated, so that memory follows what the target does. Linux 6.1 takes no key or value
+ * through a global function's pointer argument, so those are first copied to the stack.
+ */
 #define TABLE(name, key_type, value_type, capacity)                                                \
     struct {                                                                                       \
         __uint(type, BPF_MAP_TYPE_HASH);                                                           \
@@ -20,6 +23,7 @@
 
 /* Set once every probe is live, and cleared first at the end, so all figures cover one span. */
 volatile bool counting;
+volatile u64 counting_since_ns;
 
 u64 lost[LOSS_CAUSES];
 

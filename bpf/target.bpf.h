@@ -3,19 +3,18 @@
 
 #include "tables.bpf.h"
 
+#define PAGE_SIZE 4096
 #define MAX_PID_NAMESPACE_LEVEL 32
 
 /* Ids are those of bpfprof's own PID namespace, as the user sees them. */
 const volatile u32 pid_namespace;
 const volatile u32 target_pid;
 
+/* A command that bpfprof started has no past that the probes missed. */
+const volatile bool from_start;
+
 /* Counts the target's execs: an address means nothing outside its image. */
 u32 image;
-
-struct address_key {
-    u64 address;
-    u64 image;
-};
 
 ALWAYS_INLINE struct address_key address_key(u64 address)
 {

@@ -3,7 +3,6 @@
 
 #include "target.bpf.h"
 
-#define PAGE_SIZE 4096
 #define THREAD_DESCRIPTOR_WORDS 320
 #define MAX_THREAD_DESCRIPTOR_SIZE 16384
 
@@ -65,8 +64,12 @@ __noinline int adopt_thread(void)
     struct thread_totals *totals =
         find_or_add(&thread_totals, &thread->serial, LOST_THREAD_TABLE_FULL);
 
+    thread->history.tid = visible_id(task);
+    /* A new thread is on HIP's first device. An older one may have chosen another. */
+    if (from_start || image || task->start_time > counting_since_ns)
+        thread->history.device = 1;
     if (totals)
-        totals->tid = visible_id(task);
+        totals->tid = thread->history.tid;
     else
         bpf_map_delete_elem(&live_threads, &identity);
     return 0;
@@ -83,21 +86,30 @@ ALWAYS_INLINE struct live_thread *current_thread(void)
     return known_thread(task);
 }
 
-/* Notes the thread's name and stack use at a probe, and returns its totals. */
-ALWAYS_INLINE struct thread_totals *observe_thread(struct live_thread *thread, u64 sp)
+/* 0 on a fiber's or a signal handler's stack. */
+ALWAYS_INLINE u64 stack_top_of(const struct live_thread *thread, u64 sp)
 {
-    struct thread_totals *totals = bpf_map_lookup_elem(&thread_totals, &thread->serial);
     struct task_struct *task = bpf_get_current_task_btf();
     u64 top = thread->stack_top, bottom = thread->stack_bottom;
 
-    if (!totals)
-        return 0;
     if (!top) {
         top = task->mm->start_stack;
         bottom = top - task->mm->stack_vm * PAGE_SIZE;
     }
-    /* A fiber's or a signal handler's stack says nothing about the thread's own. */
-    if (sp >= bottom && sp < top && top - sp > totals->max_stack_bytes)
+    return sp >= bottom && sp < top ? top : 0;
+}
+
+/* Notes the thread's name and stack use at a probe, and returns its totals. */
+ALWAYS_INLINE struct thread_totals *observe_thread(struct live_thread *thread, u64 sp)
+{
+    u32 serial = thread->serial;
+    struct thread_totals *totals = bpf_map_lookup_elem(&thread_totals, &serial);
+    struct task_struct *task = bpf_get_current_task_btf();
+    u64 top = stack_top_of(thread, sp);
+
+    if (!totals)
+        return 0;
+    if (top && top - sp > totals->max_stack_bytes)
         totals->max_stack_bytes = top - sp;
     bpf_probe_read_kernel(totals->name, sizeof(totals->name), task->comm);
     return totals;

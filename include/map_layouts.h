@@ -1,8 +1,8 @@
 /* Keys, values and cookies that the BPF side shares with user space. */
 #pragma once
 
-#include "api_call.h"
 #include "call_stats.h"
+#include "gpu_layouts.h"
 #include "histogram.h"
 #include "losses.h"
 
@@ -17,12 +17,51 @@ struct thread_identity {
     u32 image;
 };
 
+/* Of the call being entered. Here because the BPF stack has no room. */
+struct entry_registers {
+    u64 slots[REGISTER_SLOTS];
+    u64 sp;
+    u64 callee_saved[CALLEE_SAVED_REGISTERS];
+};
+
+/* A call that has a role, from its entry to its return. */
+struct command {
+    u64 slots[SLOTS];
+    struct api_call call;
+    struct work work;
+    u64 caller;
+    u64 result;
+    u64 host_ns;
+    u32 thread;
+    u16 function;
+    bool sent_to_pocl;
+};
+
+/* A power of two. */
+#define MAX_OPEN_COMMANDS 4
+
+/* What a thread's earlier calls leave for its later ones. */
+struct thread_history {
+    struct geometry configured;
+    u64 calls;
+    u64 idle_queue; /* that its last call waited for */
+    u64 freed_size;
+    u64 range_path;
+    u32 range_depth;
+    u32 launches_since_wait;
+    u32 device;
+    u32 tid;
+};
+
 /* Lives as long as its thread, and longer only if the thread died inside a call. */
 struct live_thread {
     u32 serial;
     u64 died_ns;
     u64 stack_top; /* both 0 on a process's first stack, which grows */
     u64 stack_bottom;
+    struct entry_registers registers;
+    struct thread_history history;
+    struct command commands[MAX_OPEN_COMMANDS];
     struct shadow_stack stack;
 };
 
@@ -45,19 +84,6 @@ struct call_key {
     u16 histogram_row; /* 0 in the map of call_stats */
 };
 
-struct launch_key {
-    u64 id; /* the name's hash if named, else the handle */
-    u32 thread;
-    u16 image;
-    u8 handle_type;
-    bool named;
-};
-
-struct launch_totals {
-    u64 launches;
-    u64 host_ns;
-};
-
 /* Names are stored in pieces, once each, so that memory follows their real length. */
 #define NAME_PIECE_SIZE 64
 #define MAX_NAME_PIECES 256
@@ -69,44 +95,6 @@ struct name_key {
 
 struct name_piece {
     char text[NAME_PIECE_SIZE];
-};
-
-struct transfer_key {
-    u32 thread;
-    u16 api;
-    u16 kind;
-};
-
-struct transfer_totals {
-    u64 count;
-    u64 sized;
-    u64 blocking;
-    u64 bytes;
-    u64 host_ns;
-};
-
-enum device_row {
-    DEVICE_ROW_NAMED_KERNEL, /* the id is the name's hash */
-    DEVICE_ROW_KERNEL,       /* the id is the handle */
-    DEVICE_ROW_TRANSFER,     /* the id is the kind */
-};
-
-enum device_time_source {
-    SOURCE_POCL,
-    SOURCE_PROGRAM, /* its own calls of clGetEventProfilingInfo */
-    DEVICE_TIME_SOURCES,
-};
-
-struct device_key {
-    u64 id;
-    u32 thread;
-    u16 row;
-    u16 source;
-};
-
-struct device_totals {
-    u64 commands;
-    u64 ns;
 };
 
 /* The target has mapped new code. */

@@ -6,24 +6,13 @@
 /* The kernel follows no more than 64 nested returns in a thread. A power of two. */
 #define MAX_DEPTH 64
 
-/* What a call's entry leaves for its exit; api_call.h says what each role keeps here. */
-struct saved_args {
-    u64 subject;
-    u64 detail;
-    union {
-        u64 stream; /* in HIP */
-        u64 out;    /* in OpenCL */
-    };
-};
-
 struct frame {
     u64 sp; /* where the return address is */
     u64 start_ns;
     u64 child_ns;
-    struct saved_args args;
     u16 function;
-    u16 site;       /* two libraries may export the same function */
-    u16 open_roles; /* a bit for the role of this call and of each call around it */
+    u16 site;         /* two libraries may export the same function */
+    u8 open_commands; /* this call's, if it has a role, and those of the calls around it */
     bool recursive;
 };
 

@@ -1,5 +1,5 @@
 # The tests and the benchmark. Included by the Makefile.
-.PHONY: test-programs bench-programs lint format unit e2e run-bench
+.PHONY: test-programs bench-programs lint format unit e2e test-hip6 run-bench
 
 TEST_FLAGS := -O2 -g -D_GNU_SOURCE -Itests/subjects
 HIPCC ?= hipcc
@@ -8,6 +8,7 @@ OUT := $(BUILD)/tests
 
 UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))
 SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_events opencl_dlopen opencl_shim.so \
+	opencl_contexts opencl_habits opencl_counter.so roctx.so hip_devices hip_habits \
 	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie hip_module.co)
 STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
 SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)
@@ -21,6 +22,13 @@ $(BUILD)/libbpfprof.a: $(filter-out %/main.o,$(USER_OBJECTS))
 $(OUT)/unit/%: tests/unit/%.c $(BUILD)/libbpfprof.a $(wildcard tests/unit/*.h include/*.h)
 	$(call quiet,CC) $(CC) $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $< $(BUILD)/libbpfprof.a \
 		$(USER_LIBS) -lcmocka -o $@
+
+$(OUT)/unit/api_tables_test: $(OUT)/api_headers.i
+$(OUT)/unit/api_tables_test: USER_FLAGS += -DAPI_HEADERS='"$(OUT)/api_headers.i"'
+
+$(OUT)/api_headers.i:
+	$(call quiet,CPP) $(CC) -E -P -dD -D__HIP_PLATFORM_AMD__ -DCL_TARGET_OPENCL_VERSION=300 \
+		-include CL/cl.h -include hip/hip_runtime_api.h -xc /dev/null -o $@
 
 $(OUT)/%: tests/%.c $(SUBJECT_HEADERS)
 	$(call quiet,CC) $(CC) $(TEST_FLAGS) $< -Wl,--as-needed -lOpenCL -pthread -o $@
@@ -62,6 +70,12 @@ $(OUT)/vmlinuz:
 e2e: all test-programs $(OUT)/vmlinuz
 	@BUILD=$(BUILD) tests/e2e/run '$(ONLY)'
 
+# The HIP tests on conda-forge's runtime, which micromamba installs.
+HIP6 ?= $(abspath $(BUILD))/hip6
+test-hip6: all test-programs
+	test -d $(HIP6) || micromamba create -qy -p $(HIP6) -c conda-forge 'hip-runtime-amd=6.*'
+	HIP_RUNTIME=$(HIP6)/lib/libamdhip64.so.6 BUILD=$(BUILD) tests/e2e/run test_hip
+
 run-bench:
 	@BUILD=$(BUILD) tests/bench/run
 
@@ -69,7 +83,7 @@ CODE := $(shell find bpf demo include tests user vmlinux -name '*.[ch]' -o -name
 SCRIPTS := .ci/run demo/run scripts/packages tests/bench/run tests/e2e/run $(wildcard tests/e2e/*.sh)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h %.hip,$(CODE)))
 
-TIDY_FLAGS = $(USER_FLAGS) -Itests/subjects
+TIDY_FLAGS = $(USER_FLAGS) -Itests/subjects -DAPI_HEADERS=\"\"
 $(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/tidy/%.cpp.ok: TIDY_FLAGS = -std=c++17 -Itests/subjects
 

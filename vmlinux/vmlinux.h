@@ -8,7 +8,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-    unsigned long r9, r8, ax, cx, dx, si, di, ip, flags, sp;
+    unsigned long r15, r14, r13, r12, bp, bx, r9, r8, ax, cx, dx, si, di, ip, flags, sp;
 };
 
 struct ns_common {
@@ -39,7 +39,7 @@ struct uprobes_state {
 
 struct mm_struct {
     unsigned long stack_vm;
-    unsigned long start_stack;
+    unsigned long start_brk, brk, start_stack;
     struct uprobes_state uprobes_state;
 };
 

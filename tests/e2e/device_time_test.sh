@@ -11,7 +11,8 @@ test_device_time_on_pocl_matches_a_profiling_queue() {
     local near='.device_time_source == "pocl" and (.device_ns / $told.ns - 1 | fabs) < 0.05'
     profile_late opencl_events 1000000
     expect_exact_launches
-    expect 'all(.kernels[]; .timed_launches == 37)'
+    expect 'all(.kernels[]; .timed_launches == 37 and .device_min_ns * 37 <= .device_ns)'
+    expect '([.kernels[].device_max_ns] | max) == .longest_kernels[0].duration_ns'
     expect ".kernels[] | select(.name == \"early\") | $near" --argjson told "$(told early)"
     expect ".transfers[0] | .timed_count == 37 and $near" --argjson told "$(told write)"
 }
@@ -29,5 +30,5 @@ test_device_time_on_another_vendor_is_what_the_program_was_told() {
     # This vendor's objects can't be read, so a kernel from before the attach keeps its handle.
     expect ".kernels[] | select(.name == \"cl_kernel $(sed -n 's/^handle //p' truth)\") | $same" \
         --argjson told "$(told early)"
-    expect '.findings | map([.rule, .count]) == [["unnamed_kernels", 37]]'
+    expect '.findings[] | select(.rule == "unnamed_kernels").count == 37'
 }

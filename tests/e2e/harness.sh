@@ -11,6 +11,11 @@ export PATH=$BUILD:$BUILD/tests/subjects:$PATH
 export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-pocl.icd}
 
+# shellcheck disable=SC2034  # for the tests
+hip_subject=(env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1 ${HIP_RUNTIME:-}"
+    HSA_STAND_IN_LOG=dispatches)
+launches_by_name='.kernels | group_by(.name)[] | "\(map(.launches) | add) \(.[0].name)"'
+
 use_second_vendor() {
     OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
     [[ -e $OCL_ICD_VENDORS ]] || export OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe
@@ -30,6 +35,10 @@ await() {
     return 1
 }
 
+is_ready_or_gone() {
+    grep -qx ready truth || ! kill -0 "$subject"
+}
+
 # Sets $subject, and keeps the subject's stdin open as descriptor 3.
 start_subject() {
     rm -f input truth
@@ -37,7 +46,8 @@ start_subject() {
     "$@" <input >truth &
     subject=$!
     exec 3>input
-    await grep -qx ready truth
+    await is_ready_or_gone
+    grep -qx ready truth
 }
 
 # Sets $profiler.
@@ -98,6 +108,11 @@ expect_counts() {
         <(jq -r "$2" profile.json | sort)
 }
 
+expect_no_gaps() {
+    expect '.lost.total == 0 and
+        all(.findings[]; .rule | test("not_probed|loaded_late|unnamed|graph|no_runtime") | not)'
+}
+
 expect_exact_calls() {
     expect_counts call '.threads[] | .tid as $tid | .functions[] | "\(.calls) \($tid) \(.name)"'
     expect '[.threads[].functions[].calls] | add == ($all | map(.calls) | add)' \
@@ -105,7 +120,7 @@ expect_exact_calls() {
 }
 
 expect_exact_launches() {
-    expect_counts launch '.kernels[] | "\(.launches) \(.name)"'
+    expect_counts launch "$launches_by_name"
 }
 
 expect_exact_transfers() {

@@ -1,14 +1,13 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
 
-hip_subject=(env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1" HSA_STAND_IN_LOG=dispatches)
 module=$BUILD/tests/subjects/hip_module.co
 
-# The stand-in's log is a second truth: what reached the device. It has the graph's kernels by name.
+# The stand-in's log is a second truth: what reached the device.
 expect_launches_as_dispatched() {
-    diff <(c++filt --no-recurse-limit <dispatches | grep -vE '^(__amd_rocclr|in_graph)' | sort | uniq -c |
+    diff <(c++filt --no-recurse-limit <dispatches | grep -v '^__amd_rocclr' | sort | uniq -c |
         sed 's/^ *//' | sort) \
-        <(jq -r '.kernels[] | "\(.launches) \(.name)"' profile.json | grep -v hipGraphExec_t | sort)
+        <(jq -r "$launches_by_name" profile.json | sort)
 }
 
 expect_exact_hip() {
@@ -16,7 +15,7 @@ expect_exact_hip() {
     expect_launches_as_dispatched
     expect_exact_transfers
     expect 'all(.kernels[], .transfers[]; .device_ns == null and .device_time_source == null)'
-    expect '.lost.total == 0 and [.findings[].rule] == ["graph_launches"]'
+    expect_no_gaps
 }
 
 test_hip_is_exact_after_a_late_attach() {

@@ -5,7 +5,8 @@ expect_exact_opencl() {
     expect_exact_calls
     expect_exact_launches
     expect_exact_transfers
-    expect '.lost.total == 0 and .findings == [] and (.threads | length) == 4'
+    expect_no_gaps
+    expect '(.threads | length) == 4'
 }
 
 test_opencl_is_exact_after_a_late_attach() {
@@ -39,7 +40,8 @@ test_opencl_from_the_start_misses_no_call() {
     expect_exact_launches
     expect_exact_transfers
     expect '.functions[] | select(.name == "clGetPlatformIDs").calls == 1'
-    expect '.program == "opencl_counts" and .findings == []'
+    expect '.program == "opencl_counts"'
+    expect_no_gaps
 }
 
 test_only_the_target_is_counted() {

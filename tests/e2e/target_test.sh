@@ -23,7 +23,7 @@ test_a_runtime_loaded_after_the_attach_is_found_under_any_name() {
     await grep -q 'found OpenCL' stderr
     finish
     expect_exact_calls
-    expect '[.findings[].rule] == ["loaded_late"]'
+    expect 'any(.findings[]; .rule == "loaded_late")'
     grep -qx 'interruptions 0' truth
 }
 
@@ -31,7 +31,7 @@ test_a_command_misses_no_call_after_dlopen_and_is_stopped_for_no_other_library()
     cp "$(library_of opencl_counts libOpenCL)" renamed.so
     profile_from_start opencl_dlopen ./renamed.so
     expect_exact_calls
-    expect '.findings == []'
+    expect_no_gaps
     grep -qx 'interruptions 0' truth
 }
 

@@ -1,4 +1,4 @@
-/* The system: one CPU, and one GPU that calls itself a gfx906. */
+/* The system: one CPU, and two GPUs that call themselves gfx906. */
 #include "stand_in.h"
 
 #define ISA_NAME "amdgcn-amd-amdhsa--gfx906:sramecc-:xnack-"
@@ -122,7 +122,11 @@ hsa_status_t hsa_system_get_major_extension_table(uint16_t extension, uint16_t v
 
 hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t, void *), void *data)
 {
-    return callback((hsa_agent_t){CPU_AGENT}, data) ?: callback((hsa_agent_t){GPU_AGENT}, data);
+    hsa_status_t status = HSA_STATUS_SUCCESS;
+
+    for (uint64_t agent = CPU_AGENT; agent <= SECOND_GPU_AGENT && !status; agent++)
+        status = callback((hsa_agent_t){agent}, data);
+    return status;
 }
 
 hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value)

@@ -1,5 +1,5 @@
 /* Memory pools and DMA copies. Device memory is ordinary host memory. */
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "stand_in.h"
 
@@ -18,6 +18,9 @@ static const struct pool {
     {CPU_AGENT, HSA_AMD_SEGMENT_GLOBAL, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED, 1ULL << 32},
     {GPU_AGENT, HSA_AMD_SEGMENT_GLOBAL, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED, 1ULL << 32},
     {GPU_AGENT, HSA_AMD_SEGMENT_GROUP, 0, 1 << 16},
+    {SECOND_GPU_AGENT, HSA_AMD_SEGMENT_GLOBAL, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+     1ULL << 32},
+    {SECOND_GPU_AGENT, HSA_AMD_SEGMENT_GROUP, 0, 1 << 16},
 };
 
 static const struct pool *pool_of(hsa_amd_memory_pool_t pool)
@@ -58,7 +61,7 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
                                                 hsa_amd_agent_memory_pool_info_t attribute,
                                                 void *value)
 {
-    bool hidden = agent.handle == CPU_AGENT && pool_of(memory_pool)->agent == GPU_AGENT;
+    bool hidden = agent.handle == CPU_AGENT && pool_of(memory_pool)->agent != CPU_AGENT;
 
     switch (attribute) {
     case HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS:
@@ -77,13 +80,20 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, size_t size,
                                           uint32_t flags, void **ptr)
 {
-    return posix_memalign(ptr, GRANULE, size) ? HSA_STATUS_ERROR_OUT_OF_RESOURCES
-                                              : HSA_STATUS_SUCCESS;
+    /* Not from the heap, as a real device's memory never is. A first page keeps the size. */
+    size_t *mapping =
+        mmap(NULL, GRANULE + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (mapping == MAP_FAILED)
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    *mapping = GRANULE + size;
+    return ANSWER(ptr, void *, (char *)mapping + GRANULE);
 }
 
 hsa_status_t hsa_amd_memory_pool_free(void *ptr)
 {
-    free(ptr);
+    if (ptr)
+        munmap((char *)ptr - GRANULE, *(size_t *)((char *)ptr - GRANULE));
     return HSA_STATUS_SUCCESS;
 }
 
@@ -130,5 +140,5 @@ __asm__(".globl hsa_amd_memory_async_copy_on_engine\n"
 hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t dst_agent, hsa_agent_t src_agent,
                                                uint32_t *engine_ids_mask)
 {
-    return ANSWER(engine_ids_mask, uint32_t, dst_agent.handle == GPU_AGENT ? 1 : 2);
+    return ANSWER(engine_ids_mask, uint32_t, dst_agent.handle != CPU_AGENT ? 1 : 2);
 }

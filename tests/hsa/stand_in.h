@@ -16,7 +16,8 @@
 
 enum {
     CPU_AGENT = 1,
-    GPU_AGENT
+    GPU_AGENT,
+    SECOND_GPU_AGENT,
 };
 
 /* The caller's buffer has exactly the width of the attribute's type. */

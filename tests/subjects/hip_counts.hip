@@ -7,8 +7,6 @@
 
 #include "subject.h"
 
-#define OK(function, ...) REQUIRE(CALL(function, __VA_ARGS__) == hipSuccess)
-
 namespace physics
 {
 template <typename T, int N> __global__ void step(T *)
@@ -144,7 +142,8 @@ static void capture_and_replay()
     OK(hipGraphInstantiate, &replay, graph, nullptr, nullptr, 0);
     for (int i = 0; i < 5; i++) {
         OK(hipGraphLaunch, replay, first);
-        printf("launch hipGraphExec_t %p\n", static_cast<void *>(replay));
+        note_launch("in_graph()");
+        note_launch("in_graph()");
     }
     slow_20000us<<<1, 1, 0, first>>>();
     note_chevrons("slow_20000us()");

@@ -20,6 +20,9 @@
 /* Makes a call, and notes it. */
 #define CALL(function, ...) (note_call(#function), function(__VA_ARGS__))
 
+/* For a call that returns a status. */
+#define OK(function, ...) REQUIRE(CALL(function, __VA_ARGS__) == 0)
+
 static inline void note_call(const char *function)
 {
     printf("call %d %s\n", gettid(), function);

@@ -69,7 +69,8 @@ static inline void fill_randomly(const struct schema *schema, void *record)
         else if (field->type != FIELD_LIST)
             FIELD_OF(char *, record, field) = random_name();
         else
-            for (uint64_t rows = random_magnitude(4); rows > 0; rows--)
+            for (uint64_t rows = random_magnitude(schema == &profile_schema ? 4 : 2); rows > 0;
+                 rows--)
                 fill_randomly(field->schema,
                               record_append(FIELD_OF(GPtrArray *, record, field), field->schema));
     }

@@ -6,7 +6,8 @@
 #include "report/files.h"
 
 enum {
-    OPTION_EXACT = 0x100
+    OPTION_EXACT = 0x100,
+    OPTION_STACKS
 };
 
 bool parse_duration(const char *text, int64_t *ns)
@@ -65,6 +66,9 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
         if (!parse_duration(argument, &options->duration_ns))
             argp_error(state, "-d needs a time such as 10, 2.5s, 500ms or 5m, not '%s'", argument);
         return 0;
+    case OPTION_STACKS:
+        options->stacks = true;
+        return 0;
     case OPTION_EXACT:
         return 0;
     case ARGP_KEY_ARG:
@@ -108,6 +112,8 @@ void options_parse_profile(int argc, char **argv, struct options *options)
         {"pid", 'p', "PID", 0, "Attach to this running process", 0},
         {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
         {"output", 'o', "FILE", 0, output_help, 0},
+        {"stacks", OPTION_STACKS, NULL, 0, "Record which code made each launch, transfer and wait",
+         0},
         {"exact", OPTION_EXACT, NULL, 0, "Time every call, whatever it costs (the default)", 0},
         {0},
     };

@@ -13,7 +13,8 @@ struct options {
     char **command;
     const char *saved_profile;
     int64_t duration_ns; /* 0 for no limit */
-    GPtrArray *outputs;  /* names, with their placeholders */
+    bool stacks;
+    GPtrArray *outputs; /* names, with their placeholders */
 };
 
 /* These exit on wrong usage, and after --help. */

@@ -27,10 +27,11 @@ static void prepare_self(void)
     }
 }
 
-static bool report(const struct watch *watch, const GPtrArray *paths, GError **error)
+static bool report(const struct watch *watch, const struct stacks *stacks, const GPtrArray *paths,
+                   GError **error)
 {
     struct profile *profile =
-        collect_profile(watch->discovery, watch->start_ns, watch->end_ns, error);
+        collect_profile(watch->discovery, stacks, watch->start_ns, watch->end_ns, error);
 
     if (!profile)
         return false;
@@ -52,11 +53,20 @@ static bool profile_process(struct process *process, struct child *child,
         outputs_prepare(options->outputs, process->pid, g_get_host_name(), error);
     struct watch watch = {.child = child, .duration_ns = options->duration_ns};
 
-    if (!paths || !(watch.discovery = discovery_new(process, child != NULL, error)))
+    if (!paths)
+        return false;
+
+    g_autoptr(Stacks) stacks = stacks_new(process);
+    struct tracer_options tracing = {.started = child,
+                                     .take_stack = options->stacks ? stacks_add : NULL,
+                                     .stack_context = stacks};
+
+    watch.discovery = discovery_new(process, tracing, error);
+    if (!watch.discovery)
         return false;
 
     /* Results first: on older kernels the probes take a long time to remove. */
-    bool done = watch_run(&watch, error) && report(&watch, paths, error);
+    bool done = watch_run(&watch, error) && report(&watch, stacks, paths, error);
     guint slow_probes = watch.discovery->tracer->links.single->len;
 
     if (slow_probes > SLOW_DETACH_PROBES)

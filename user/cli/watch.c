@@ -68,7 +68,7 @@ static void begin_counting(struct watch *watch)
         say("the process has not loaded HIP, OpenCL or TBB yet; watching until it does");
     watch->counting = true;
     watch->start_ns = now_ns();
-    tracer_start_counting(watch->discovery->tracer);
+    tracer_start_counting(watch->discovery->tracer, watch->start_ns);
     say("profiling %s (pid %d)%s%s; Ctrl-C ends it", process->name, process->pid,
         watch->duration_ns ? " for " : "", watch->duration_ns ? duration : "");
 }
@@ -131,12 +131,14 @@ static void follow(struct watch *watch, int signals)
         {.fd = watch->discovery->process->pidfd, .events = POLLIN},
         {.fd = signals, .events = POLLIN},
         {.fd = tracer_news_fd(watch->discovery->tracer), .events = POLLIN},
+        {.fd = tracer_stacks_fd(watch->discovery->tracer), .events = POLLIN},
     };
     uint64_t next_status = isatty(STDERR_FILENO) ? now_ns() + STATUS_INTERVAL_NS : NEVER;
 
     while (!waits[0].revents && !(waits[1].revents && take_signal(watch, signals))) {
         probe_new_code(watch);
         release_hold(watch);
+        tracer_take_stacks(watch->discovery->tracer);
 
         uint64_t now = now_ns();
         uint64_t deadline =
@@ -179,6 +181,7 @@ static void end_counting(struct watch *watch)
     tracer_settle();
     if (watch->child && (watch->holding || (tracer_take_news(tracer, &news) && news.held)))
         kill(watch->child->pid, SIGCONT);
+    tracer_take_stacks(tracer);
     status_line_hide();
 }
 

@@ -90,12 +90,31 @@ static void add_histogram_row(const void *row_key, const void *value, void *tall
     }
 }
 
+static void add_wait(GPtrArray *waits, const struct api_call *call,
+                     const struct function_row *calls)
+{
+    static const char *const kinds[WAIT_KINDS] = {"device", "queue", "event"};
+    struct wait_row *row = NULL;
+
+    for (guint i = 0; i < waits->len && !row; i++) {
+        struct wait_row *known = waits->pdata[i];
+
+        if (g_str_equal(known->api, calls->api) && g_str_equal(known->kind, kinds[call->kind]))
+            row = known;
+    }
+    if (!row) {
+        row = record_append(waits, &wait_schema);
+        *row = (struct wait_row){g_strdup(calls->api), g_strdup(kinds[call->kind]), 0, 0};
+    }
+    row->count += calls->calls;
+    row->total_ns = add_figures(row->total_ns, calls->total_ns);
+}
+
 static void add_function_row(void *key G_GNUC_UNUSED, void *value, void *context)
 {
     const struct collection *collection = context;
     const struct tally *tally = value;
-    const struct function *function = &g_array_index(collection->discovery->catalog->functions,
-                                                     struct function, (uint16_t)tally->key);
+    const struct function *function = function_numbered(collection, (uint16_t)tally->key);
     const struct thread_row *thread =
         g_hash_table_lookup(collection->threads, GUINT_TO_POINTER(tally->key >> 16));
     struct function_row *row = record_append(
@@ -105,6 +124,8 @@ static void add_function_row(void *key G_GNUC_UNUSED, void *value, void *context
     row->api = g_strdup(runtime_of_api(function->call.api)->id);
     row->open_calls = (int64_t)tally->open_calls;
     describe_calls(row, &tally->stats, tally->buckets);
+    if (!thread && function->call.role == ROLE_WAIT)
+        add_wait(collection->profile->waits, &function->call, row);
 }
 
 void collect_calls(struct collection *collection)

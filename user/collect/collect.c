@@ -25,6 +25,11 @@ struct thread_totals collect_progress(const struct tracer *tracer)
     return sum;
 }
 
+const struct function *function_numbered(const struct collection *collection, uint16_t number)
+{
+    return &g_array_index(collection->discovery->catalog->functions, struct function, number);
+}
+
 static void add_thread(const void *key, const void *value, void *context)
 {
     const struct thread_totals *totals = value;
@@ -85,12 +90,22 @@ static void collect_losses(const struct collection *collection)
     }
 }
 
-struct profile *collect_profile(const struct discovery *discovery, uint64_t start_ns,
-                                uint64_t end_ns, GError **error)
+struct profile *collect_profile(const struct discovery *discovery, const struct stacks *stacks,
+                                uint64_t start_ns, uint64_t end_ns, GError **error)
 {
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
     struct profile *profile = profile_new();
-    struct collection collection = {discovery, discovery->tracer->bpf, profile, threads, end_ns, 0};
+    g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
+    struct collection collection = {discovery,
+                                    discovery->tracer->bpf,
+                                    profile,
+                                    threads,
+                                    names_new(discovery),
+                                    contexts,
+                                    tallies,
+                                    end_ns,
+                                    0};
 
     profile->program = g_utf8_make_valid(discovery->process->name, -1);
     profile->host = g_utf8_make_valid(g_get_host_name(), -1);
@@ -101,11 +116,16 @@ struct profile *collect_profile(const struct discovery *discovery, uint64_t star
         (int64_t)collect_progress(discovery->tracer).allocation_ns ?: NOT_MEASURED;
     map_for_each(collection.bpf->maps.thread_totals, add_thread, &collection, &collection.failure);
     collect_calls(&collection);
-    collect_transfers(&collection);
+    collect_contexts(&collection);
+    collect_work(&collection);
+    collect_commands(&collection);
+    collect_annotations(&collection);
+    stacks_collect(stacks, discovery->catalog, collection.names, profile);
     collect_scheduler(&collection);
     collect_losses(&collection);
     collect_findings(&collection);
-    collect_kernels(&collection);
+    collect_advice(&collection);
+    names_free(collection.names);
     profile_sort(profile);
     if (!collection.failure)
         return profile;

@@ -1,6 +1,7 @@
 /* What the files that turn maps into a profile share. */
 #pragma once
 
+#include "collect/names.h"
 #include "profile/schema.h"
 #include "runtime/discovery.h"
 
@@ -9,26 +10,39 @@ struct collection {
     const struct bpfprof_bpf *bpf;
     struct profile *profile;
     GHashTable *threads; /* serial -> struct thread_row */
+    struct names *names;
+    GHashTable *contexts; /* by API and number */
+    GPtrArray *tallies;   /* struct work_tally, of the top-level rows */
     uint64_t end_ns;
     int failure; /* the errno of a map that could not be read */
 };
 
-void collect_calls(struct collection *collection);
-void collect_kernels(struct collection *collection);
-void collect_transfers(struct collection *collection);
-void collect_findings(struct collection *collection);
-
-/* The device times of one row, which both sources may have seen. */
-struct device_times {
-    struct device_totals by_source[DEVICE_TIME_SOURCES];
+/* What is behind a kernel's or a transfer's row. */
+struct work_tally {
+    struct work_key key; /* of the first work that was added */
+    const char *name;
+    bool is_handle;
+    struct work_totals totals;
+    GPtrArray *list; /* that gets the row */
 };
 
-void device_times_add(struct device_times *times, const struct device_key *key,
-                      const struct device_totals *totals);
+/* In this order. */
+void collect_calls(struct collection *collection);
+void collect_contexts(struct collection *collection);
+void collect_work(struct collection *collection);
+void collect_commands(struct collection *collection);
+void collect_annotations(struct collection *collection);
+void collect_findings(struct collection *collection);
+void collect_advice(struct collection *collection);
 
-/* From the source that covers the most commands. */
-void device_times_choose(const struct device_times *times, int64_t *ns, int64_t *commands,
-                         char **source);
+extern const char *const time_source_names[TIME_SOURCES];
+
+struct context_row *context_of(struct collection *collection, enum gpu_api api, uint32_t number);
+
+/* The id that users see, or not measured. */
+int64_t context_id(enum gpu_api api, uint32_t number);
+
+const struct function *function_numbered(const struct collection *collection, uint16_t number);
 
 typedef void map_visitor(const void *key, const void *value, void *context);
 

@@ -15,6 +15,28 @@ static void describe_sighting(struct profile *profile, const struct sighting *si
                             title, path);
 }
 
+static void describe_handles(const struct collection *collection)
+{
+    int64_t unnamed = 0, replays = 0;
+
+    for (guint i = 0; i < collection->tallies->len; i++) {
+        const struct work_tally *tally = collection->tallies->pdata[i];
+
+        if (tally->is_handle)
+            *(tally->key.type == WORK_HIP_GRAPH ? &replays : &unnamed) +=
+                (int64_t)tally->totals.count;
+    }
+    if (unnamed)
+        profile_add_finding(collection->profile, "unnamed_kernels", "info", unnamed,
+                            "Some kernels are shown by handle, because their names can't be read "
+                            "from this runtime's objects. `bpfprof -- CMD` sees names as kernels "
+                            "are created.");
+    if (replays)
+        profile_add_finding(collection->profile, "graph_launches", "info", replays,
+                            "A HIP graph that was not seen to be captured, or may have been edited "
+                            "since, has its replays in a row of its own.");
+}
+
 void collect_findings(struct collection *collection)
 {
     const struct discovery *discovery = collection->discovery;
@@ -22,6 +44,7 @@ void collect_findings(struct collection *collection)
 
     for (guint i = 0; i < discovery->sightings->len; i++)
         describe_sighting(profile, &g_array_index(discovery->sightings, struct sighting, i));
+    describe_handles(collection);
     if (!discovery_has_work(discovery))
         profile_add_finding(profile, "no_runtime", "warning", 1,
                             "The process never loaded HIP, OpenCL or TBB. Its child processes are "

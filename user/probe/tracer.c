@@ -11,6 +11,8 @@
 #include "probe/seccomp_trial.h"
 #include "probe/skeleton.h"
 
+#define STACK_BUFFER_SIZE (64 << 20)
+
 static const char *const link_names[] = {
     [LINK_PERF_EVENT] = "perf",
     [LINK_MULTI] = "multi",
@@ -107,7 +109,10 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
         return explain_load_failure(errno, error);
     bpf->rodata->pid_namespace = namespace.st_ino;
     bpf->rodata->target_pid = options->pid;
-    bpf->bss->may_hold = options->may_hold;
+    bpf->rodata->from_start = bpf->bss->may_hold = options->started;
+    bpf->rodata->record_stacks = options->take_stack;
+    if (options->take_stack)
+        bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
     for (int i = 0; i < MAX_RUNTIME_MARKERS && options->runtime_markers[i]; i++)
         bpf->rodata->runtime_markers[i] = elf_gnu_hash(options->runtime_markers[i]);
     choose_programs(tracer);
@@ -115,7 +120,11 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
         return explain_load_failure(errno, error);
     tracer->events =
         ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
-    return tracer->events || explain_load_failure(errno, error);
+    if (options->take_stack)
+        tracer->stacks = ring_buffer__new(bpf_map__fd(bpf->maps.stack_samples), options->take_stack,
+                                          options->stack_context, NULL);
+    return (tracer->events && (tracer->stacks || !options->take_stack)) ||
+           explain_load_failure(errno, error);
 }
 
 struct tracer *tracer_new(const struct tracer_options *options, GError **error)
@@ -135,6 +144,7 @@ void tracer_free(struct tracer *tracer)
         return;
     links_free(&tracer->links);
     ring_buffer__free(tracer->events);
+    ring_buffer__free(tracer->stacks);
     bpfprof_bpf__destroy(tracer->bpf);
     g_free(tracer);
 }
@@ -174,6 +184,7 @@ static int attach_kind(struct tracer *tracer, const struct object *object, const
     }
     if (!probes.count)
         return 0;
+    tracer->bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
     if (kind == SITE_CALL)
         return attach_calls(tracer, &probes);
     return link_attach(program_for(tracer->bpf, kind), one_ended(tracer), &probes, &tracer->links);
@@ -199,8 +210,9 @@ bool tracer_is_safe_under_seccomp(const struct tracer *tracer)
     return returns_survive_seccomp(tracer->bpf->progs.do_nothing, one_ended(tracer));
 }
 
-void tracer_start_counting(struct tracer *tracer)
+void tracer_start_counting(struct tracer *tracer, uint64_t now_ns)
 {
+    tracer->bpf->bss->counting_since_ns = now_ns;
     tracer->bpf->bss->counting = true;
 }
 
@@ -214,6 +226,19 @@ void tracer_settle(void)
 {
     /* An RCU grace period, which outlasts any handler that is running now. */
     syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+}
+
+int tracer_stacks_fd(const struct tracer *tracer)
+{
+    return tracer->stacks ? ring_buffer__epoll_fd(tracer->stacks) : -1;
+}
+
+void tracer_take_stacks(const struct tracer *tracer)
+{
+    /* After counting has stopped, the rest is finite. */
+    while (tracer->stacks && ring_buffer__consume(tracer->stacks) == -EAGAIN &&
+           !tracer->bpf->bss->counting)
+        continue;
 }
 
 int tracer_news_fd(const struct tracer *tracer)

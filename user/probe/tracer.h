@@ -9,14 +9,17 @@ struct tracer {
     enum link_type link_type;
     struct links links;
     struct ring_buffer *events;
-    struct mapping_event news; /* the events not yet taken, as one */
+    struct ring_buffer *stacks; /* null if they are not wanted */
+    struct mapping_event news;  /* the events not yet taken, as one */
     bool has_news;
     pid_t pid;
 };
 
 struct tracer_options {
     pid_t pid;
-    bool may_hold;
+    bool started; /* by bpfprof: it is seen from its first instruction, and may be held */
+    ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */
+    void *stack_context;
     const char *const *runtime_markers; /* ends with null */
 };
 
@@ -32,11 +35,15 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 /* Whether this kernel's return probes are safe in a process with a seccomp filter. */
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer);
 
-void tracer_start_counting(struct tracer *tracer);
+void tracer_start_counting(struct tracer *tracer, uint64_t now_ns);
 
 /* After both of these no figure changes, and the target is not held again. */
 void tracer_stop_counting(struct tracer *tracer);
 void tracer_settle(void);
+
+/* Readable when stacks wait; negative if they are not wanted. */
+int tracer_stacks_fd(const struct tracer *tracer);
+void tracer_take_stacks(const struct tracer *tracer);
 
 /* Readable when the target has mapped new code. */
 int tracer_news_fd(const struct tracer *tracer);

@@ -78,12 +78,39 @@ static int compare_transfers(const void *left, const void *right)
     return larger_first(a->host_ns, b->host_ns) ?: strcmp(a->kind, b->kind);
 }
 
+static int compare_contexts(const void *left, const void *right)
+{
+    const struct context_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return strcmp(a->api, b->api) ?: larger_first(b->id, a->id);
+}
+
+static int by_figure(const void *left, const void *right, void *offset)
+{
+    return larger_first(G_STRUCT_MEMBER(int64_t, *(void *const *)left, (size_t)offset),
+                        G_STRUCT_MEMBER(int64_t, *(void *const *)right, (size_t)offset));
+}
+
+#define SORT_BY(rows, type, member)                                                                \
+    g_ptr_array_sort_with_data(rows, by_figure, (void *)offsetof(struct type, member))
+
 void profile_sort(struct profile *profile)
 {
     g_ptr_array_sort(profile->functions, compare_functions);
     g_ptr_array_sort(profile->threads, compare_threads);
     g_ptr_array_sort(profile->kernels, compare_kernels);
     g_ptr_array_sort(profile->transfers, compare_transfers);
+    g_ptr_array_sort(profile->contexts, compare_contexts);
+    SORT_BY(profile->launch_shapes, command_row, launches);
+    SORT_BY(profile->waits, wait_row, total_ns);
+    SORT_BY(profile->gpu_timers, timer_row, device_ns);
+    SORT_BY(profile->stacks, stack_row, count);
+    for (guint i = 0; i < profile->contexts->len; i++) {
+        struct context_row *context = profile->contexts->pdata[i];
+
+        g_ptr_array_sort(context->kernels, compare_kernels);
+        g_ptr_array_sort(context->transfers, compare_transfers);
+    }
     for (guint i = 0; i < profile->threads->len; i++)
         g_ptr_array_sort(((struct thread_row *)profile->threads->pdata[i])->functions,
                          compare_functions);

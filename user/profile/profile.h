@@ -32,7 +32,7 @@ struct thread_row {
 
 struct kernel_row {
     char *name, *api, *device;
-    int64_t launches, host_ns, device_ns, timed_launches;
+    int64_t launches, host_ns, device_ns, device_min_ns, device_max_ns, timed_launches;
     char *device_time_source;
 };
 
@@ -40,6 +40,47 @@ struct transfer_row {
     char *api, *kind;
     int64_t count, blocking_count, bytes, host_ns, device_ns, timed_count;
     char *device_time_source;
+};
+
+struct context_row {
+    char *api;
+    int64_t id;
+    bool whole_life;
+    int64_t queues, buffers, images, allocated_bytes, live_bytes, peak_bytes;
+    GPtrArray *kernels, *transfers;
+};
+
+/* One launch or transfer, or all the launches of a kernel that look the same. */
+struct command_row {
+    char *name, *api, *device, *queue, *grid, *block, *time_source;
+    int64_t context, tid, call_index, shared_bytes, bytes, launches, duration_ns;
+};
+
+struct wait_row {
+    char *api, *kind;
+    int64_t count, total_ns;
+};
+
+struct range_row {
+    char *name, *kind;
+    int64_t depth, count, total_ns, launches;
+};
+
+struct timer_row {
+    char *name;
+    int64_t count, device_ns;
+};
+
+struct frame_row {
+    char *name, *object;
+    int64_t address;
+};
+
+struct stack_row {
+    char *function;
+    int64_t count, depth;
+    bool truncated;
+    GPtrArray *frames;
 };
 
 struct scheduler_row {
@@ -62,6 +103,8 @@ struct profile {
     char *program, *host;
     int64_t pid, duration_ns, paused_ns, allocation_ns;
     GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
+    GPtrArray *contexts, *launch_shapes, *longest_kernels, *longest_transfers, *waits, *ranges;
+    GPtrArray *gpu_timers, *stacks;
     struct lost lost;
 };
 

@@ -6,6 +6,8 @@
 #define FIGURE(member) FIELD(FIELD_FIGURE, member, NULL)
 #define TEXT(member) FIELD(FIELD_TEXT, member, NULL)
 #define OPTIONAL_TEXT(member) FIELD(FIELD_OPTIONAL_TEXT, member, NULL)
+#define LABEL(member) FIELD(FIELD_LABEL, member, NULL)
+#define FLAG(member) FIELD(FIELD_FLAG, member, NULL)
 #define LIST(member, schema) FIELD(FIELD_LIST, member, &(schema))
 #define CAUSE(key, cause) {key, FIELD_FIGURE, offsetof(struct lost, by_cause[cause]), NULL}
 #define SCHEMA(...) {sizeof(struct ROW), (const struct field[]){__VA_ARGS__, {0}}}
@@ -16,7 +18,7 @@ const struct schema function_schema =
     SCHEMA(TEXT(name), OPTIONAL_TEXT(api), FIGURE(calls), FIGURE(finished_calls),
            FIGURE(open_calls), FIGURE(total_ns), FIGURE(self_ns), FIGURE(wait_ns), FIGURE(child_ns),
            FIGURE(min_ns), FIGURE(max_ns), FIGURE(mean_ns), FIGURE(stddev_ns), FIGURE(p50_ns),
-           FIGURE(p99_ns), FIELD(FIELD_FLAG, throttled, NULL));
+           FIGURE(p99_ns), FLAG(throttled));
 #undef ROW
 
 #define ROW thread_row
@@ -27,14 +29,54 @@ const struct schema thread_schema =
 
 #define ROW kernel_row
 const struct schema kernel_schema =
-    SCHEMA(TEXT(name), TEXT(api), OPTIONAL_TEXT(device), FIGURE(launches), FIGURE(host_ns),
-           FIGURE(device_ns), FIGURE(timed_launches), OPTIONAL_TEXT(device_time_source));
+    SCHEMA(TEXT(name), TEXT(api), LABEL(device), FIGURE(launches), FIGURE(host_ns),
+           FIGURE(device_ns), FIGURE(device_min_ns), FIGURE(device_max_ns), FIGURE(timed_launches),
+           OPTIONAL_TEXT(device_time_source));
 #undef ROW
 
 #define ROW transfer_row
 const struct schema transfer_schema = SCHEMA(
     TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes), FIGURE(host_ns),
     FIGURE(device_ns), FIGURE(timed_count), OPTIONAL_TEXT(device_time_source));
+#undef ROW
+
+#define ROW context_row
+const struct schema context_schema =
+    SCHEMA(TEXT(api), FIGURE(id), FLAG(whole_life), FIGURE(queues), FIGURE(buffers), FIGURE(images),
+           FIGURE(allocated_bytes), FIGURE(live_bytes), FIGURE(peak_bytes),
+           LIST(kernels, kernel_schema), LIST(transfers, transfer_schema));
+#undef ROW
+
+#define ROW command_row
+#define COMMAND_FIELDS                                                                             \
+    TEXT(name), TEXT(api), FIGURE(context), LABEL(device), OPTIONAL_TEXT(queue),                   \
+        OPTIONAL_TEXT(grid), OPTIONAL_TEXT(block), FIGURE(shared_bytes)
+const struct schema shape_schema = SCHEMA(COMMAND_FIELDS, FIGURE(launches));
+const struct schema longest_schema =
+    SCHEMA(COMMAND_FIELDS, FIGURE(tid), FIGURE(call_index), FIGURE(bytes), FIGURE(duration_ns),
+           OPTIONAL_TEXT(time_source));
+#undef ROW
+
+#define ROW wait_row
+const struct schema wait_schema = SCHEMA(TEXT(api), TEXT(kind), FIGURE(count), FIGURE(total_ns));
+#undef ROW
+
+#define ROW range_row
+const struct schema range_schema = SCHEMA(TEXT(name), TEXT(kind), FIGURE(depth), FIGURE(count),
+                                          FIGURE(total_ns), FIGURE(launches));
+#undef ROW
+
+#define ROW timer_row
+const struct schema timer_schema = SCHEMA(TEXT(name), FIGURE(count), FIGURE(device_ns));
+#undef ROW
+
+#define ROW frame_row
+const struct schema frame_schema = SCHEMA(TEXT(name), OPTIONAL_TEXT(object), FIGURE(address));
+#undef ROW
+
+#define ROW stack_row
+const struct schema stack_schema = SCHEMA(TEXT(function), FIGURE(count), FIGURE(depth),
+                                          FLAG(truncated), LIST(frames, frame_schema));
 #undef ROW
 
 #define ROW scheduler_row
@@ -53,20 +95,26 @@ const struct schema finding_schema =
 const struct schema lost_schema = SCHEMA(
     FIGURE(total), CAUSE("thread_table_full", LOST_THREAD_TABLE_FULL),
     CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
-    CAUSE("kernel_table_full", LOST_KERNEL_TABLE_FULL),
-    CAUSE("transfer_table_full", LOST_TRANSFER_TABLE_FULL),
+    CAUSE("work_table_full", LOST_WORK_TABLE_FULL),
     CAUSE("capture_table_full", LOST_CAPTURE_TABLE_FULL),
-    CAUSE("device_time_table_full", LOST_DEVICE_TIME_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("device_time_table_full", LOST_DEVICE_TIME_TABLE_FULL),
+    CAUSE("object_table_full", LOST_OBJECT_TABLE_FULL),
+    CAUSE("range_table_full", LOST_RANGE_TABLE_FULL),
+    CAUSE("evidence_table_full", LOST_EVIDENCE_TABLE_FULL),
+    CAUSE("stack_buffer_full", LOST_STACK_BUFFER_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
     CAUSE("unwound", LOST_UNWOUND));
 #undef ROW
 
 #define ROW profile
-const struct schema profile_schema =
-    SCHEMA(OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
-           FIGURE(paused_ns), FIGURE(allocation_ns), LIST(functions, function_schema),
-           LIST(threads, thread_schema), LIST(kernels, kernel_schema),
-           LIST(transfers, transfer_schema), LIST(schedulers, scheduler_schema),
-           LIST(findings, finding_schema), FIELD(FIELD_RECORD, lost, &lost_schema));
+const struct schema profile_schema = SCHEMA(
+    OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
+    FIGURE(paused_ns), FIGURE(allocation_ns), LIST(functions, function_schema),
+    LIST(threads, thread_schema), LIST(kernels, kernel_schema), LIST(transfers, transfer_schema),
+    LIST(contexts, context_schema), LIST(launch_shapes, shape_schema),
+    LIST(longest_kernels, longest_schema), LIST(longest_transfers, longest_schema),
+    LIST(waits, wait_schema), LIST(ranges, range_schema), LIST(gpu_timers, timer_schema),
+    LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema), LIST(findings, finding_schema),
+    FIELD(FIELD_RECORD, lost, &lost_schema));
 #undef ROW
 
 static void record_init(const struct schema *schema, void *record)
@@ -84,7 +132,8 @@ static void record_init(const struct schema *schema, void *record)
 static void record_clear(const struct schema *schema, void *record)
 {
     for (const struct field *field = schema->fields; field->key; field++) {
-        if (field->type == FIELD_TEXT || field->type == FIELD_OPTIONAL_TEXT) {
+        if (field->type == FIELD_TEXT || field->type == FIELD_OPTIONAL_TEXT ||
+            field->type == FIELD_LABEL) {
             g_free(FIELD_OF(char *, record, field));
         } else if (field->type == FIELD_RECORD) {
             record_clear(field->schema, &FIELD_OF(char, record, field));

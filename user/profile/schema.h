@@ -7,6 +7,7 @@ enum field_type {
     FIELD_FIGURE,
     FIELD_TEXT,
     FIELD_OPTIONAL_TEXT,
+    FIELD_LABEL, /* optional text, saved as a number if it is one */
     FIELD_FLAG,
     FIELD_RECORD,
     FIELD_LIST,
@@ -25,7 +26,8 @@ struct schema {
 };
 
 extern const struct schema profile_schema, function_schema, thread_schema, kernel_schema,
-    transfer_schema, scheduler_schema, finding_schema, lost_schema;
+    transfer_schema, scheduler_schema, finding_schema, lost_schema, context_schema, shape_schema,
+    longest_schema, wait_schema, range_schema, timer_schema, stack_schema, frame_schema;
 
 #define FIELD_OF(type, record, field) G_STRUCT_MEMBER(type, record, (field)->offset)
 

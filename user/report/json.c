@@ -27,6 +27,15 @@ static json_t *list_to_json(const struct schema *schema, const GPtrArray *list)
     return array;
 }
 
+static json_t *label_to_json(const char *label)
+{
+    guint64 number;
+
+    if (label && g_ascii_string_to_unsigned(label, 10, 0, G_MAXINT32, &number, NULL))
+        return json_integer((json_int_t)number);
+    return json_string(label);
+}
+
 /* Null stands for JSON's null. */
 static json_t *field_to_json(const struct field *field, const void *record)
 {
@@ -35,6 +44,8 @@ static json_t *field_to_json(const struct field *field, const void *record)
         return FIELD_OF(int64_t, record, field) < 0
                    ? NULL
                    : json_integer(FIELD_OF(int64_t, record, field));
+    case FIELD_LABEL:
+        return label_to_json(FIELD_OF(char *, record, field));
     case FIELD_FLAG:
         return json_boolean(FIELD_OF(bool, record, field));
     case FIELD_RECORD:
@@ -65,8 +76,7 @@ static bool render_json(const struct profile *profile, const GString *old G_GNUC
     json_auto_t *root = json_pack("{s:s, s:i}", "format", FORMAT_NAME, "version", PROFILE_VERSION);
 
     add_fields(root, &profile_schema, profile);
-    /* Part of the format, though nothing measures them. */
-    json_object_set_new(root, "contexts", json_array());
+    /* Part of the format, though nothing measures it. */
     json_object_set_new(root, "ticks", json_null());
     /* In ASCII, no name can hold a terminal's control codes. */
     json_dump_callback(root, append, out, JSON_INDENT(1) | JSON_ENSURE_ASCII);
@@ -110,6 +120,11 @@ static bool read_field(const json_t *value, const struct field *field, void *rec
     /* A key that a later release adds is absent from the files of earlier ones. */
     if (!value || json_is_null(value))
         return field->type != FIELD_TEXT || FAIL(error, " is missing");
+    if (field->type == FIELD_LABEL && json_is_integer(value)) {
+        FIELD_OF(char *, record, field) =
+            g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return true;
+    }
     switch (field->type) {
     case FIELD_FIGURE:
         return read_figure(value, &FIELD_OF(int64_t, record, field), error);

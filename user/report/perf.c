@@ -174,7 +174,8 @@ static void time_run(const struct profile *profile, struct run *run)
 
     add_time(run, CPU, "Overall CPU Time", ONEOFF, profile->duration_ns);
     for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
-        if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL)
+        if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL &&
+            cause != LOST_STACK_BUFFER_FULL)
             return;
     add_time(run, CPU, "Malloc Time", ACCUM, profile->allocation_ns);
     for (const char *const *type = types; *type; type++) {
@@ -196,6 +197,12 @@ static void time_run(const struct profile *profile, struct run *run)
 
         add_time(run, CPU, name, ACCUM, row->host_ns);
         add_time(run, GPU, row->name, ACCUM, kernel_time(row));
+    }
+    for (guint i = 0; i < profile->gpu_timers->len; i++) {
+        const struct timer_row *row = profile->gpu_timers->pdata[i];
+        g_autofree char *name = g_strconcat("ELAPSED:", row->name, NULL);
+
+        add_time(run, GPU, name, ACCUM, row->device_ns);
     }
 }
 

@@ -3,8 +3,7 @@
 #include "report/view.h"
 
 #define LINE_WIDTH 80
-#define MAX_ROWS 12
-#define MIN_NAME_WIDTH 16
+#define MAX_LABEL_WIDTH 22
 #define ELLIPSIS "..."
 
 static int character_width(const char *at)
@@ -32,16 +31,17 @@ static const char *end_of_fit(const char *text, int width)
 }
 
 /* Cuts from the middle: long names often differ only at one end. */
-static char *shorten(const char *text, int width)
+static char *shorten(const char *text, int width, bool at_end)
 {
     int excess = text_width(text) - width, kept = MAX(width - (int)strlen(ELLIPSIS), 0);
 
     if (excess <= 0)
         return g_strdup(text);
 
-    const char *head_end = end_of_fit(text, kept * 2 / 3), *tail = head_end;
+    const char *head_end = end_of_fit(text, at_end ? kept : kept * 2 / 3), *tail = head_end;
 
-    for (excess += (int)strlen(ELLIPSIS); excess > 0 && *tail; tail = g_utf8_next_char(tail))
+    for (excess += (int)strlen(ELLIPSIS); (excess > 0 || at_end) && *tail;
+         tail = g_utf8_next_char(tail))
         excess -= character_width(tail);
     return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - text), text, tail);
 }
@@ -81,7 +81,7 @@ static struct layout lay_out(const struct table *table, guint rows)
         for (guint r = 0; r < rows; r++)
             width = MAX(width, text_width(g_array_index(table->rows, struct row, r).cells[c]));
         if (c > 0 && table->columns[c].is_text)
-            width = MIN(width, MIN_NAME_WIDTH);
+            width = MIN(width, MAX_LABEL_WIDTH);
         /* Only figures of 15 digits or more can crowd a column out. */
         if (c > 0 && figures_width + width + gaps + 1 + (int)strlen(ELLIPSIS) > LINE_WIDTH)
             break;
@@ -103,8 +103,8 @@ static void append_row(GString *out, const struct table *table, const struct lay
         if (!layout->widths[c])
             continue;
 
-        g_autofree char *cell =
-            shorten(row ? row->cells[c] : table->columns[c].title, layout->widths[c]);
+        g_autofree char *cell = shorten(row ? row->cells[c] : table->columns[c].title,
+                                        layout->widths[c], table->columns[c].cut_at_end);
         int padding = layout->widths[c] - text_width(cell), gap = c ? layout->gap : 0;
         int before = table->columns[c].is_text ? 0 : padding;
 
@@ -115,7 +115,7 @@ static void append_row(GString *out, const struct table *table, const struct lay
 
 static void append_table(GString *out, const struct table *table)
 {
-    guint rows = MIN(table->rows->len, MAX_ROWS);
+    guint rows = MIN(table->rows->len, table->brief_rows);
     struct layout layout = lay_out(table, rows);
 
     g_string_append_printf(out, "\n%s (%s)\n", table->title, table->note);
@@ -140,5 +140,6 @@ void text_render(const struct profile *profile, GString *out)
     for (char **note = notes; *note; note++)
         append_wrapped(out, "! ", *note);
     for (guint i = 0; i < tables->len; i++)
-        append_table(out, tables->pdata[i]);
+        if (((struct table *)tables->pdata[i])->brief_rows)
+            append_table(out, tables->pdata[i]);
 }

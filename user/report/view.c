@@ -3,55 +3,17 @@
 #include <inttypes.h>
 
 #include "profile/schema.h"
+#include "report/gpu_tables.h"
 #include "report/units.h"
-
-static void clear_row(void *row)
-{
-    for (int i = 0; i < MAX_COLUMNS; i++)
-        g_free(((struct row *)row)->cells[i]);
-}
-
-static struct table *table_new(const char *title, const char *note, const struct column *columns)
-{
-    struct table *table = g_new(struct table, 1);
-
-    *table = (struct table){title, note, columns, g_array_new(false, false, sizeof(struct row))};
-    g_array_set_clear_func(table->rows, clear_row);
-    return table;
-}
-
-void table_free(struct table *table)
-{
-    g_array_unref(table->rows);
-    g_free(table);
-}
-
-static double share_of(int64_t part, int64_t whole)
-{
-    return part > 0 && whole > 0 ? (double)part / (double)whole : 0;
-}
-
-#define ADD_ROW(table, share, ...)                                                                 \
-    g_array_append_vals((table)->rows, &(struct row){{__VA_ARGS__}, share}, 1)
-
-/* Leaves out the rows that lack the figure. */
-static int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
-{
-    int64_t sum = 0;
-
-    for (guint i = 0; i < rows->len; i++)
-        sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
-    return sum;
-}
 
 static int64_t time_in_calls(const GPtrArray *functions)
 {
-    return sum_of_measured(functions, offsetof(struct function_row, self_ns));
+    return SUM_OF_MEASURED(functions, function_row, self_ns);
 }
 
 static int64_t time_in_kernels(const GPtrArray *kernels)
 {
-    return sum_of_measured(kernels, offsetof(struct kernel_row, device_ns));
+    return SUM_OF_MEASURED(kernels, kernel_row, device_ns);
 }
 
 static struct table *view_kernels(const GPtrArray *kernels)
@@ -59,16 +21,20 @@ static struct table *view_kernels(const GPtrArray *kernels)
     static const struct column columns[] = {
         {"name", .is_text = true},
         {"API", .is_text = true, .only_if_wide = true},
+        {"device", .is_text = true, .only_if_wide = true},
         {.title = "launches"},
         {.title = "host"},
         {.title = "timed"},
-        {.title = "device"},
+        {.title = "on device"},
+        {"share", .only_if_wide = true},
+        {"min", .only_if_wide = true},
         {.title = "mean"},
+        {"max", .only_if_wide = true},
         {"source", .is_text = true, .only_if_wide = true},
         {0},
     };
-    struct table *table =
-        table_new("Kernels", "host: time to launch; device: time that the timed ones ran", columns);
+    struct table *table = table_new(
+        "Kernels", "host: time to launch; on device: time that the timed ones ran", columns);
     int64_t launches = SUM(kernels, kernel_row, launches), device_ns = time_in_kernels(kernels);
 
     for (guint i = 0; i < kernels->len; i++) {
@@ -77,11 +43,12 @@ static struct table *view_kernels(const GPtrArray *kernels)
 
         ADD_ROW(table,
                 device_ns ? share_of(row->device_ns, device_ns) : share_of(row->launches, launches),
-                printable(row->name), printable(row->api), format_count(row->launches),
-                format_time(row->host_ns), format_count(row->timed_launches),
-                format_time(row->device_ns),
+                printable(row->name), printable(row->api), printable(row->device ?: "-"),
+                format_count(row->launches), format_time(row->host_ns),
+                format_count(row->timed_launches), format_time(row->device_ns),
+                format_percent(row->device_ns, device_ns), format_time(row->device_min_ns),
                 format_time(timed ? row->device_ns / row->timed_launches : NOT_MEASURED),
-                printable(row->device_time_source ?: "-"));
+                format_time(row->device_max_ns), printable(row->device_time_source ?: "-"));
     }
     return table;
 }
@@ -93,6 +60,7 @@ struct table *view_calls(const GPtrArray *functions)
         {.title = "calls"},
         {.title = "total"},
         {.title = "self"},
+        {"share", .only_if_wide = true},
         {"min", .only_if_wide = true},
         {.title = "mean"},
         {.title = "p50"},
@@ -108,7 +76,8 @@ struct table *view_calls(const GPtrArray *functions)
         const struct function_row *row = functions->pdata[i];
 
         ADD_ROW(table, share_of(row->self_ns, all), printable(row->name), format_count(row->calls),
-                format_time(row->total_ns), format_time(row->self_ns), format_time(row->min_ns),
+                format_time(row->total_ns), format_time(row->self_ns),
+                format_percent(row->self_ns, all), format_time(row->min_ns),
                 format_time(row->mean_ns), format_time(row->p50_ns), format_time(row->p99_ns),
                 format_time(row->max_ns), format_time(row->stddev_ns));
     }
@@ -204,9 +173,18 @@ GPtrArray *view_tables(const struct profile *profile)
     struct table *tables[] = {
         view_kernels(profile->kernels),
         view_calls(profile->functions),
+        view_ranges(profile->ranges),
         view_transfers(profile->transfers),
+        view_waits(profile->waits),
+        view_timers(profile->gpu_timers),
         view_steals(profile->threads),
         view_threads(profile),
+        view_stacks(profile->stacks),
+        view_contexts(profile->contexts),
+        view_work_by_context(profile->contexts),
+        view_longest_kernels(profile->longest_kernels),
+        view_longest_transfers(profile->longest_transfers),
+        view_shapes(profile->launch_shapes),
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {

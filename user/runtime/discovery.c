@@ -5,11 +5,13 @@ static void clear_sighting(void *sighting)
     g_ptr_array_unref(((struct sighting *)sighting)->problems);
 }
 
-struct discovery *discovery_new(struct process *process, bool may_hold, GError **error)
+struct discovery *discovery_new(struct process *process, struct tracer_options options,
+                                GError **error)
 {
     const char *markers[MAX_RUNTIME_MARKERS + 1] = {0};
-    struct tracer_options options = {process->pid, may_hold, markers};
 
+    options.pid = process->pid;
+    options.runtime_markers = markers;
     for (int i = 0; runtimes[i]; i++) {
         g_assert(i < MAX_RUNTIME_MARKERS);
         markers[i] = runtimes[i]->marker;

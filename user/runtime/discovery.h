@@ -21,8 +21,9 @@ struct discovery {
     GHashTable *objects_examined;
 };
 
-/* may_hold: the process is bpfprof's child, and may be stopped while probes go in. */
-struct discovery *discovery_new(struct process *process, bool may_hold, GError **error);
+/* Fills in the pid and the markers of the options. */
+struct discovery *discovery_new(struct process *process, struct tracer_options options,
+                                GError **error);
 void discovery_free(struct discovery *discovery);
 
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */

@@ -1,32 +1,66 @@
 #include "runtime/gpu_api.h"
 
+#include <fnmatch.h>
+
 #include "target/demangle.h"
 
-static struct api_call meaning_of(const struct api_table *table, const char *name)
+/* A table's patterns are compiled once, and kept. */
+static bool matches(const char *pattern, const char *name)
 {
-    struct api_call call = {0};
+    static GHashTable *compiled;
 
-    for (size_t i = 0; i < table->row_count; i++) {
-        const struct api_row *row = &table->rows[i];
-
-        if (!g_str_has_prefix(name, row->name))
-            continue;
-
-        const char *rest = name + strlen(row->name);
-
-        if (!*rest || g_strcmp0(rest, table->variant_suffix) == 0)
-            call = row->call;
-    }
-    call.api = table->api;
-    return call;
+    if (!pattern)
+        return false;
+    if (!compiled)
+        compiled = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, (void *)pattern, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    return g_regex_match(g_hash_table_lookup(compiled, pattern), name, 0, NULL);
 }
 
 static uint32_t needed_slots(const struct api_call *call)
 {
-    uint32_t blocking = call->blocking == ALWAYS_BLOCKS ? 0 : call->blocking;
+    static const int geometry_slots[] = {
+        [GEOMETRY_ND_RANGE] = 4,
+        [GEOMETRY_DIM3S] = 4,
+        [GEOMETRY_DIM3_POINTERS] = 2,
+        [GEOMETRY_SIX_NUMBERS] = 6,
+        [GEOMETRY_SIX_NUMBERS_OF_ITEMS] = 6,
+        [GEOMETRY_STRUCT] = 1,
+    };
+    uint32_t slots = ((1U << geometry_slots[call->geometry_form]) - 1) << call->geometry;
 
-    return 1U << call->subject | 1U << call->detail | 1U << call->stream | 1U << call->direction |
-           1U << call->out | 1U << blocking;
+    for (size_t i = 0; i < sizeof(call->slots); i++)
+        slots |= 1U << call->slots[i];
+    return slots;
+}
+
+struct api_call gpu_api_meaning(const struct api_table *table, const char *name)
+{
+    g_autofree char *base = g_strdup(name);
+    struct api_call call = {0};
+
+    if (table->variant_suffix && g_str_has_suffix(base, table->variant_suffix))
+        base[strlen(base) - strlen(table->variant_suffix)] = 0;
+    for (size_t i = 0; i < table->row_count; i++)
+        if (fnmatch(table->rows[i].name, base, 0) == 0)
+            call = table->rows[i].call;
+    call.api = table->api;
+    call.inert = matches(table->inert_pattern, base);
+    call.deprecated = matches(table->deprecated_pattern, base);
+    if (call.result == RESULT_NONE && matches(table->status_pattern, base))
+        call.result = RESULT_STATUS;
+    call.stack_slots = MAX(g_bit_nth_msf(needed_slots(&call), -1) - REGISTER_SLOTS, 0);
+    return call;
+}
+
+const char *gpu_api_status_name(enum gpu_api api, int64_t status)
+{
+    const struct status_name *known = api == API_HIP ? hip_statuses : opencl_statuses;
+
+    while (known->name && known->status != status)
+        known++;
+    return known->name;
 }
 
 static void plan_call(struct planning *planning, const struct symbol *symbol, const char *name,
@@ -46,7 +80,6 @@ static void plan_call(struct planning *planning, const struct symbol *symbol, co
 
 void gpu_api_plan(struct planning *planning, const struct api_table *table)
 {
-    g_autoptr(GRegex) pattern = g_regex_new(table->export_pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) planned = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     for (guint i = 0; i < planning->exports->len; i++) {
@@ -54,9 +87,9 @@ void gpu_api_plan(struct planning *planning, const struct api_table *table)
         g_autofree char *name = symbol->is_function ? demangle(symbol->name, false) : NULL;
 
         /* One function may be exported under several symbol versions. */
-        if (name && g_regex_match(pattern, name, 0, NULL) &&
+        if (name && matches(table->export_pattern, name) &&
             g_hash_table_add(planned, &symbol->address)) {
-            struct api_call call = meaning_of(table, name);
+            struct api_call call = gpu_api_meaning(table, name);
 
             plan_call(planning, symbol, name, &call);
         }

@@ -150,17 +150,12 @@ static const char *look_up(GHashTable *cache, const struct object *object, uint6
 
 const char *hip_stubs_name(struct hip_stubs *stubs, uint32_t image, uint64_t handle)
 {
-    const GPtrArray *modules = stubs->process->modules;
+    /* The oldest module is the right one: any that took its place later was seen to register. */
+    const struct module *module = process_module_at(stubs->process, image, handle);
 
-    /* The oldest module wins: one that took its place later was seen to register. */
-    for (guint i = 0; i < modules->len; i++) {
-        const struct module *module = modules->pdata[i];
-        uint64_t address = handle - module->bias;
-
-        if (module->image == image && object_bytes(module->object, address).size)
-            return look_up(stubs->symbols, module->object, address, index_symbols)
-                       ?: look_up(stubs->registrations, module->object, address,
-                                  index_registrations);
-    }
-    return NULL;
+    if (!module)
+        return NULL;
+    return look_up(stubs->symbols, module->object, handle - module->bias, index_symbols)
+               ?: look_up(stubs->registrations, module->object, handle - module->bias,
+                          index_registrations);
 }

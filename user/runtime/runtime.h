@@ -32,7 +32,8 @@ struct runtime {
     void (*plan)(struct planning *planning);
 };
 
-extern const struct runtime opencl_runtime, pocl_runtime, hip_runtime, tbb_runtime, loader_runtime;
+extern const struct runtime opencl_runtime, pocl_runtime, hip_runtime, roctx_runtime, tbb_runtime,
+    loader_runtime;
 
 /* Ends with null. */
 extern const struct runtime *const runtimes[];

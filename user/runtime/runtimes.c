@@ -1,10 +1,14 @@
 #include "runtime/runtime.h"
 
 const struct runtime *const runtimes[] = {
-    &loader_runtime, &opencl_runtime, &pocl_runtime, &hip_runtime, &tbb_runtime, NULL,
+    &loader_runtime, &opencl_runtime, &pocl_runtime, &hip_runtime,
+    &roctx_runtime,  &tbb_runtime,    NULL,
 };
 
 const struct runtime *runtime_of_api(enum gpu_api api)
 {
-    return api == API_HIP ? &hip_runtime : &opencl_runtime;
+    static const struct runtime *const by_api[GPU_APIS] = {&opencl_runtime, &hip_runtime,
+                                                           &roctx_runtime};
+
+    return by_api[api];
 }

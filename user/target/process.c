@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -170,6 +171,23 @@ bool process_scan(struct process *process, uint32_t image, GError **error)
         if (parse_code_mapping(*line, &mapping))
             add_module(process, &mapping, image, cause ? NULL : &cause);
     return !cause || FAIL(error, "%s", cause->message);
+}
+
+const struct module *process_module_at(const struct process *process, uint32_t image,
+                                       uint64_t address)
+{
+    for (guint i = 0; i < process->modules->len; i++) {
+        const struct module *module = process->modules->pdata[i];
+
+        if (module->image == image && object_bytes(module->object, address - module->bias).size)
+            return module;
+    }
+    return NULL;
+}
+
+bool process_has_ended(const struct process *process)
+{
+    return poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
 }
 
 bool process_code_is_intact(const struct process *process, const struct module *module,

@@ -28,6 +28,12 @@ void process_free(struct process *process);
 /* Appends the modules mapped since the last call, and refreshes the name. */
 bool process_scan(struct process *process, uint32_t image, GError **error);
 
+/* The first module that was seen to hold an address, or null. */
+const struct module *process_module_at(const struct process *process, uint32_t image,
+                                       uint64_t address);
+
+bool process_has_ended(const struct process *process);
+
 /* Whether a module's code in memory is that of its file, other tools' breakpoints aside. */
 bool process_code_is_intact(const struct process *process, const struct module *module,
                             struct code code);

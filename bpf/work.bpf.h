@@ -1,0 +1,118 @@
+/* Totals of launches and transfers, and the longest of each. */
+#pragma once
+
+#include "objects.bpf.h"
+
+#define NOT_A_SERIAL 0x80000000
+
+TABLE(work_totals, struct work_key, struct work_totals, 262144);
+TABLE(shapes, struct shape_key, u64, 16384);
+TABLE(longest, struct longest_key, struct longest, 16384);
+
+ALWAYS_INLINE struct work_totals *totals_of_work(const struct work_key *key)
+{
+    struct work_key copy = *key;
+
+    return find_or_add(&work_totals, &copy, LOST_WORK_TABLE_FULL);
+}
+
+__noinline int keep_if_long(const struct work *work, u64 ns, u32 source)
+{
+    if (!work)
+        return 0;
+
+    struct longest_key key = {bpf_get_current_pid_tgid(), source, work->key.type == WORK_TRANSFER};
+    struct longest *kept = find_or_add(&longest, &key, LOST_DEVICE_TIME_TABLE_FULL);
+
+    if (!kept || ns <= kept->least_ns)
+        return 0;
+    for (u64 i = 0; i < LONGEST_KEPT; i++) {
+        if (kept->ns[i] == kept->least_ns) {
+            kept->ns[i] = ns;
+            kept->work[i] = *work;
+            break;
+        }
+    }
+    kept->least_ns = ns;
+    for (u64 i = 0; i < LONGEST_KEPT; i++)
+        if (kept->ns[i] < kept->least_ns)
+            kept->least_ns = kept->ns[i];
+    return 0;
+}
+
+/* On whichever thread learns of it. */
+__noinline int count_device_time(struct work *work, u64 ns, u32 source)
+{
+    if (!work)
+        return 0;
+    work->key.thread = bpf_get_current_pid_tgid() | NOT_A_SERIAL;
+
+    struct work_totals *totals = totals_of_work(&work->key);
+
+    if (!totals)
+        return 0;
+    call_stats_add_finished(&totals->timed[source % DEVICE_TIME_SOURCES],
+                            (struct call_time){.elapsed_ns = ns});
+    return keep_if_long(work, ns, source);
+}
+
+ALWAYS_INLINE bool is_on_a_gpu(const struct work_key *key)
+{
+    struct gpu_object *device = key->api == API_OPENCL ? known_object(key->device) : 0;
+
+    return key->api == API_HIP || (device && device->not_cpu);
+}
+
+/* A program whose sizes never repeat would fill any table, so one that is full is no loss. */
+ALWAYS_INLINE void count_shape(const struct work *work)
+{
+    struct shape_key key = {work->key, work->geometry};
+    u64 *count = bpf_map_lookup_elem(&shapes, &key), one = 1;
+
+    if (count)
+        ++*count;
+    else
+        bpf_map_update_elem(&shapes, &key, &one, BPF_NOEXIST);
+}
+
+__noinline int count_launch(const struct work *work, u64 host_ns)
+{
+    struct work_totals *totals = work ? totals_of_work(&work->key) : 0;
+
+    if (!totals)
+        return 0;
+    totals->count++;
+    totals->host_ns += host_ns;
+    if (work->key.type == WORK_HIP_GRAPH)
+        return 0;
+    count_shape(work);
+    if (!is_on_a_gpu(&work->key))
+        return 0;
+
+    const struct geometry *sizes = &work->geometry;
+    u64 group = (u64)sizes->block[0] * sizes->block[1] * sizes->block[2];
+    u64 items = sizes->grid[0] * sizes->grid[1] * sizes->grid[2];
+
+    totals->small += items && items * (work->key.api == API_HIP ? group : 1) < SMALL_LAUNCH_ITEMS;
+    totals->odd_groups += group % WAVEFRONT_ITEMS != 0;
+    return 0;
+}
+
+__noinline int count_transfer(const struct work *work, u64 host_ns, int in_order)
+{
+    struct work_totals *totals = work ? totals_of_work(&work->key) : 0;
+
+    if (!totals)
+        return 0;
+    totals->count++;
+    totals->host_ns += host_ns;
+    totals->sized += work->sized;
+    totals->bytes += work->bytes;
+    totals->blocking += work->blocking;
+    totals->blocking_in_order += work->blocking && in_order;
+    totals->small += work->sized && work->bytes < SMALL_TRANSFER_BYTES;
+    totals->pageable += work->pageable && !work->blocking;
+    if (work->blocking && !work->key.capture)
+        keep_if_long(work, host_ns, SOURCE_HOST);
+    return 0;
+}

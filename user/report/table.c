@@ -1,0 +1,39 @@
+#include "report/table.h"
+
+#define BRIEF_ROWS 12
+
+static void clear_row(void *row)
+{
+    for (int i = 0; i < MAX_COLUMNS; i++)
+        g_free(((struct row *)row)->cells[i]);
+}
+
+struct table *table_new(const char *title, const char *note, const struct column *columns)
+{
+    struct table *table = g_new(struct table, 1);
+
+    *table = (struct table){title, note, columns, g_array_new(false, false, sizeof(struct row)),
+                            BRIEF_ROWS};
+    g_array_set_clear_func(table->rows, clear_row);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    g_array_unref(table->rows);
+    g_free(table);
+}
+
+double share_of(int64_t part, int64_t whole)
+{
+    return part > 0 && whole > 0 ? (double)part / (double)whole : 0;
+}
+
+int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
+{
+    int64_t sum = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
+    return sum;
+}
