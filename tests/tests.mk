@@ -70,11 +70,13 @@ $(OUT)/vmlinuz:
 e2e: all test-programs $(OUT)/vmlinuz
 	@BUILD=$(BUILD) tests/e2e/run '$(ONLY)'
 
-# The HIP tests on conda-forge's runtime, which micromamba installs.
+# The HIP tests on conda-forge's runtime, which micromamba installs. The subjects use nothing that
+# changed since 5, so it takes the old name.
 HIP6 ?= $(abspath $(BUILD))/hip6
 test-hip6: all test-programs
 	test -d $(HIP6) || micromamba create -qy -p $(HIP6) -c conda-forge 'hip-runtime-amd=6.*'
-	HIP_RUNTIME=$(HIP6)/lib/libamdhip64.so.6 BUILD=$(BUILD) tests/e2e/run test_hip
+	ln -sf libamdhip64.so.6 $(HIP6)/lib/libamdhip64.so.5
+	HIP_LIBRARIES=$(HIP6)/lib BUILD=$(BUILD) tests/e2e/run test_hip
 
 run-bench:
 	@BUILD=$(BUILD) tests/bench/run

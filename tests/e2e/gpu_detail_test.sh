@@ -79,7 +79,8 @@ test_hip_stacks_are_unwound_without_frame_pointers() {
 test_hip_in_a_frameworks_own_copy_with_many_stripped_kernels() {
     cp "$(library_of hip_devices libamdhip64)" libamdhip64-4f1c9e.so
     strip "$BUILD/tests/subjects/hip_devices" -o framework
-    HIP_RUNTIME=${HIP_RUNTIME:-$PWD/libamdhip64-4f1c9e.so}
-    profile_late env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1 $HIP_RUNTIME" ./framework many
+    profile_late env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1 $PWD/libamdhip64-4f1c9e.so" \
+        ./framework many
+    grep -q 'found HIP in .*4f1c9e' stderr
     expect_exact_launches
 }

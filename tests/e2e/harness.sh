@@ -12,8 +12,8 @@ export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-pocl.icd}
 
 # shellcheck disable=SC2034  # for the tests
-hip_subject=(env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1 ${HIP_RUNTIME:-}"
-    HSA_STAND_IN_LOG=dispatches)
+hip_subject=(env LD_PRELOAD="$BUILD/tests/hsa/libhsa-runtime64.so.1"
+    LD_LIBRARY_PATH="${HIP_LIBRARIES:-}" HSA_STAND_IN_LOG=dispatches)
 launches_by_name='.kernels | group_by(.name)[] | "\(map(.launches) | add) \(.[0].name)"'
 
 use_second_vendor() {
