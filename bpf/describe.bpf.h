@@ -224,6 +224,39 @@ ALWAYS_INLINE void unpack_3d_parameters(struct command *command)
     call->size = call->region ? 6 : 0;
 }
 
+/*
+ * An end has a host, a device and an array field. The enum that picks one changed its values in
+ * HIP 6, so the end is known only if just one is set. Gives the address, or 0.
+ */
+__noinline u64 only_address_of_end(u64 fields)
+{
+    u64 host = read_word(fields), device = read_word(fields + sizeof(u64));
+
+    return read_word(fields + 2 * sizeof(u64)) || (host && device) ? 0 : host | device;
+}
+
+ALWAYS_INLINE void unpack_2d_parameters(struct command *command)
+{
+    enum {
+        SOURCE = 24,
+        DESTINATION = 80,
+        WIDTH = 112,
+        HEIGHT = 120
+    };
+    struct api_call *call = &command->call;
+    u64 parameters = command->slots[1];
+
+    command->slots[3] = only_address_of_end(parameters + SOURCE);
+    command->slots[4] = only_address_of_end(parameters + DESTINATION);
+    command->slots[5] = read_word(parameters + WIDTH);
+    command->slots[6] = read_word(parameters + HEIGHT);
+    call->addresses = command->slots[3] && command->slots[4];
+    call->source = 3;
+    call->destination = 4;
+    call->size = 5;
+    call->detail = 6;
+}
+
 ALWAYS_INLINE void describe_transfer(struct command *command, const struct thread_history *history)
 {
     const struct api_call *call = &command->call;
@@ -233,7 +266,9 @@ ALWAYS_INLINE void describe_transfer(struct command *command, const struct threa
                           .geometry.queue = ARGUMENT(command, queue)};
     work->blocking = call->always_blocks || (u32)ARGUMENT(command, blocking);
     place_work(command, history);
-    if (call->in_3d_parameters)
+    if (call->parameters == PARAMETERS_2D)
+        unpack_2d_parameters(command);
+    if (call->parameters == PARAMETERS_3D)
         unpack_3d_parameters(command);
     if (call->addresses) {
         find_direction(command);

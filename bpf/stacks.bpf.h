@@ -6,6 +6,7 @@
 #define FEW_PAGES 3
 #define MORE_PAGES 12
 #define MOST_PAGES 64
+#define WAKE_UP_BYTES (2 << 20)
 
 const volatile bool record_stacks;
 
@@ -44,7 +45,10 @@ ALWAYS_INLINE void copy_stack(const struct entry_registers *registers, u32 funct
     }
     *sample = (struct stack_sample){registers->sp, {0}, image, function, page};
     __builtin_memcpy(sample->callee_saved, registers->callee_saved, sizeof(sample->callee_saved));
-    bpf_ringbuf_submit(sample, 0);
+    /* Waking user space costs the target more than the copy, so let some gather first. */
+    bpf_ringbuf_submit(sample, bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) > WAKE_UP_BYTES
+                                   ? BPF_RB_FORCE_WAKEUP
+                                   : BPF_RB_NO_WAKEUP);
 }
 
 /* A top of 0 is unknown. */

@@ -111,6 +111,12 @@ enum geometry_form {
     GEOMETRY_STRUCT,
 };
 
+enum copy_parameters {
+    PARAMETERS_NONE,
+    PARAMETERS_2D, /* hip_Memcpy2D */
+    PARAMETERS_3D, /* hipMemcpy3DParms */
+};
+
 enum call_result {
     RESULT_NONE,
     RESULT_STATUS,  /* zero is success */
@@ -147,7 +153,7 @@ struct api_call {
     u8 stack_slots;                               /* how many are needed */
     bool region;                                  /* size points at three sizes to multiply */
     bool addresses;                               /* source and destination are not handles */
-    bool in_3d_parameters;                        /* the first slot points at a hipMemcpy3DParms */
+    u8 parameters; /* the struct that a copy's first slot points at, if any */
     bool always_blocks;
     bool inert; /* gives a device no work */
     bool deprecated;

@@ -9,7 +9,8 @@ OUT := $(BUILD)/tests
 UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))
 SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_events opencl_dlopen opencl_shim.so \
 	opencl_contexts opencl_habits opencl_counter.so roctx.so hip_devices hip_habits \
-	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie hip_module.co)
+	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie \
+	hip_counts_in_library hip_module.co)
 STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
 SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)
 
@@ -47,6 +48,10 @@ $(OUT)/%_stripped: $(OUT)/%
 
 $(OUT)/%_stripped_no_pie: tests/%.hip $(SUBJECT_HEADERS)
 	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) -Xarch_host -fno-pie -no-pie -s $< -pthread -o $@
+
+$(OUT)/%_in_library: tests/%.hip $(SUBJECT_HEADERS)
+	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) -shared -fPIC -s $< -pthread -o $@.so && \
+		$(CC) $(abspath $@.so) -o $@
 
 $(OUT)/%.co: tests/%.hip
 	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) --genco $< -o $@

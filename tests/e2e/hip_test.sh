@@ -43,6 +43,11 @@ test_hip_names_kernels_in_a_stripped_program_without_pie() {
     expect_exact_hip
 }
 
+test_hip_names_kernels_in_a_stripped_library() {
+    profile_late "${hip_subject[@]}" hip_counts_in_library "$module"
+    expect_exact_hip
+}
+
 test_hip_from_the_start_sees_the_constructors() {
     profile_from_start "${hip_subject[@]}" hip_counts_stripped "$module"
     expect_exact_hip

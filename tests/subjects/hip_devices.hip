@@ -128,6 +128,17 @@ static void directions()
     note_transfer("copy", 42);
     OK(hipMemset3D, box.srcPtr, 0, box.extent);
     note_transfer("fill", 42);
+
+    hip_Memcpy2D area = {};
+
+    area.srcMemoryType = area.dstMemoryType = hipMemoryTypeUnified;
+    area.srcDevice = fresh;
+    area.dstDevice = pinned;
+    area.srcPitch = area.dstPitch = 64;
+    area.WidthInBytes = 23;
+    area.Height = 1;
+    if (CALL(hipMemcpyParam2D, &area) == hipSuccess) /* HIP 6 renumbered the memory types */
+        note_transfer("read", 23);
 }
 
 template <typename Function> static Function *roctx(const char *name)

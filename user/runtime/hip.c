@@ -14,8 +14,8 @@
 #define ENDS(to, from) .addresses = true, .destination = (to), .source = (from)
 #define MEMCPY(to, from, kind_slot) TRANSFER(UNKNOWN), ENDS(to, from), .direction = (kind_slot)
 #define AREA(width_slot) .size = (width_slot), .detail = (width_slot) + 1
-#define IN_3D_PARAMETERS                                                                           \
-    TRANSFER(UNKNOWN), .subject = 1, .addresses = true, .in_3d_parameters = true
+#define IN_PARAMETERS(form)                                                                        \
+    TRANSFER(UNKNOWN), .subject = 1, .addresses = true, .parameters = PARAMETERS_##form
 #define BLOCKS .always_blocks = true
 
 static const struct api_row rows[] = {
@@ -140,15 +140,15 @@ static const struct api_row rows[] = {
     {"hipMemcpyPeer", {TRANSFER(COPY), .size = 5}},
     {"hipMemcpyPeerAsync", {TRANSFER(COPY), .size = 5, .queue = 6}},
 
-    {"hipMemcpy3D", {IN_3D_PARAMETERS, BLOCKS}},
-    {"hipMemcpy3DAsync", {IN_3D_PARAMETERS, .queue = 2}},
+    {"hipMemcpyParam2D", {IN_PARAMETERS(2D), BLOCKS}},
+    {"hipMemcpyParam2DAsync", {IN_PARAMETERS(2D), .queue = 2}},
+    {"hipDrvMemcpy2DUnaligned", {IN_PARAMETERS(2D), BLOCKS}},
+    {"hipMemcpy3D", {IN_PARAMETERS(3D), BLOCKS}},
+    {"hipMemcpy3DAsync", {IN_PARAMETERS(3D), .queue = 2}},
 
     /* These keep direction and size in structs or lists, which are not read. */
     {"hipDrvMemcpy3D", {TRANSFER(UNKNOWN), BLOCKS}},
     {"hipDrvMemcpy3DAsync", {TRANSFER(UNKNOWN), .queue = 2}},
-    {"hipMemcpyParam2D", {TRANSFER(UNKNOWN), BLOCKS}},
-    {"hipMemcpyParam2DAsync", {TRANSFER(UNKNOWN), .queue = 2}},
-    {"hipDrvMemcpy2DUnaligned", {TRANSFER(UNKNOWN), BLOCKS}},
     {"hipMemcpy3DPeer", {TRANSFER(COPY)}},
     {"hipMemcpy3DPeerAsync", {TRANSFER(COPY), .queue = 2}},
     {"hipMemcpyBatchAsync", {TRANSFER(UNKNOWN), .queue = 9}},
