@@ -23,7 +23,7 @@ TABLE(sent_work, struct place_in_line, struct work, 65536);
 TABLE(running_work, struct address_key, struct timed_work, 16384);
 
 /* By OpenCL command type, from the first kernel's on; 0 for what is no transfer. */
-#define COMMAND(type, kind) [(type)-CL_COMMAND_NDRANGE_KERNEL] = (TRANSFER_##kind + 1)
+#define COMMAND(type, kind) [-CL_COMMAND_NDRANGE_KERNEL + (type)] = (TRANSFER_##kind + 1)
 static const u8 transfer_of_command[] = {
     COMMAND(0x11f3, READ),  COMMAND(0x11f4, WRITE), COMMAND(0x11f5, COPY), COMMAND(0x11f6, READ),
     COMMAND(0x11f7, WRITE), COMMAND(0x11f8, COPY),  COMMAND(0x11f9, COPY), COMMAND(0x11fa, COPY),

@@ -4,8 +4,8 @@
 #define LAUNCH(type) .role = ROLE_LAUNCH, .kind = WORK_HIP_##type
 #define GEOMETRY(form, slot) .geometry_form = GEOMETRY_##form, .geometry = (slot)
 #define IN_STRUCT(sizes, shared, stream)                                                           \
-    GEOMETRY(STRUCT, 1), .sizes_offset = (sizes), .shared_offset = (shared),                       \
-                         .queue_offset = (stream)
+    .geometry_form = GEOMETRY_STRUCT, .geometry = 1, .sizes_offset = (sizes),                      \
+    .shared_offset = (shared), .queue_offset = (stream)
 #define BY_STUB LAUNCH(STUB), .subject = 1, GEOMETRY(DIM3S, 2), .size = 7, .queue = 8
 #define BY_FUNCTION(form) LAUNCH(FUNCTION), .subject = 1, GEOMETRY(form, 2), .size = 8, .queue = 9
 #define CREATE(type) .role = ROLE_CREATE, .kind = OBJECT_##type, .out = 1
