@@ -6,7 +6,7 @@
 
 #define MAX_KERNELS_PER_CALL 1024
 #define MAX_LAUNCHES_PER_CALL 64
-#define WHOLE_DEVICE (~0ULL)
+#define WHOLE_DEVICE 1 /* no stream has this identity */
 
 /* HIP's streams wait for one another, so it has one for all of them. */
 u32 hip_submitter;
@@ -27,8 +27,7 @@ __noinline int note_submission(struct command *command)
 
     if (!queue)
         return 0;
-    if (!queue->submitter)
-        name_pocl_device(queue);
+    name_pocl_device(queue);
     note_submitter(&queue->submitter, command->thread);
     if (command->call.role != ROLE_ENQUEUE)
         command->sent_to_pocl = send_to_pocl(&command->work, queue);
@@ -53,13 +52,6 @@ ALWAYS_INLINE void begin_command(struct command *command, struct thread_history 
         forget_event(ARGUMENT(command, subject));
 }
 
-ALWAYS_INLINE struct thread_totals *totals_of_thread(const struct command *command)
-{
-    u32 thread = command->thread;
-
-    return bpf_map_lookup_elem(&thread_totals, &thread);
-}
-
 __noinline int finish_one_launch(struct command *command, struct thread_history *history, u64 index,
                                  u64 length)
 {
@@ -75,7 +67,7 @@ __noinline int finish_one_launch(struct command *command, struct thread_history 
         return 0;
     }
 
-    struct thread_totals *totals = totals_of_thread(command);
+    struct thread_totals *totals = totals_of_thread(command->thread);
 
     if (totals)
         totals->launches++;
@@ -119,7 +111,7 @@ __noinline int finish_wait(const struct command *command, struct thread_history 
     bool alone = hip_submitter == command->thread + 1;
     u64 waited_for = command->call.kind == WAIT_DEVICE
                          ? WHOLE_DEVICE
-                         : stream_identity(ARGUMENT(command, queue), command->thread + 1);
+                         : stream_identity(ARGUMENT(command, queue), command->thread);
 
     if (history->launches_since_wait == 1)
         count_evidence(command->thread, EVIDENCE_WAIT_FOR_ONE_LAUNCH, command->function, 0);
@@ -196,7 +188,7 @@ ALWAYS_INLINE void finish_attempt(const struct command *command, bool failed)
         end_capture(stream_identity(ARGUMENT(command, queue), command->thread),
                     failed ? 0 : read_word(ARGUMENT(command, out)));
     if (allocates(&command->call)) {
-        struct thread_totals *totals = totals_of_thread(command);
+        struct thread_totals *totals = totals_of_thread(command->thread);
 
         if (totals)
             totals->allocation_ns += command->host_ns;

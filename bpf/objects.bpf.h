@@ -109,10 +109,11 @@ __noinline u64 read_pocl_queue(u64 handle, struct gpu_object *queue)
     return read_word(field);
 }
 
-/* Apart from reading the queue, whose callers are too deep in the BPF stack to copy a name. */
+/* Until a queue's first submission. Where it is read, the BPF stack is too deep to copy a name. */
 ALWAYS_INLINE void name_pocl_device(const struct gpu_object *queue)
 {
-    struct gpu_object *device = queue && queue->on_pocl ? device_object(queue->device) : 0;
+    struct gpu_object *device =
+        queue->on_pocl && !queue->submitter ? device_object(queue->device) : 0;
 
     if (device && !device->name)
         device->name = keep_name(pocl_device_name(queue->device));

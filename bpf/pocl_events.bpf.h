@@ -124,8 +124,7 @@ ALWAYS_INLINE void start_pocl_command(u64 handle)
                                   .geometry.queue = fields.queue};
     if (!transfer)
         identify_kernel(&running->work.key, kernel, WORK_CL_KERNEL);
-    if (!queue->submitter)
-        name_pocl_device(queue);
+    name_pocl_device(queue);
     match_with_call(&running->work, queue);
     running->start_ns = bpf_ktime_get_ns();
 }

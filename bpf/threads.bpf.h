@@ -86,6 +86,11 @@ ALWAYS_INLINE struct live_thread *current_thread(void)
     return known_thread(task);
 }
 
+ALWAYS_INLINE struct thread_totals *totals_of_thread(u32 serial)
+{
+    return bpf_map_lookup_elem(&thread_totals, &serial);
+}
+
 /* 0 on a fiber's or a signal handler's stack. */
 ALWAYS_INLINE u64 stack_top_of(const struct live_thread *thread, u64 sp)
 {
@@ -102,8 +107,7 @@ ALWAYS_INLINE u64 stack_top_of(const struct live_thread *thread, u64 sp)
 /* Notes the thread's name and stack use at a probe, and returns its totals. */
 ALWAYS_INLINE struct thread_totals *observe_thread(struct live_thread *thread, u64 sp)
 {
-    u32 serial = thread->serial;
-    struct thread_totals *totals = bpf_map_lookup_elem(&thread_totals, &serial);
+    struct thread_totals *totals = totals_of_thread(thread->serial);
     struct task_struct *task = bpf_get_current_task_btf();
     u64 top = stack_top_of(thread, sp);
 
