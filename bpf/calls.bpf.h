@@ -128,10 +128,8 @@ __noinline int count_duration(u32 thread, u32 function, u64 elapsed_ns)
 {
     u32 bucket = histogram_bucket(elapsed_ns);
     struct call_key key = {thread, function, bucket / HISTOGRAM_ROW_SIZE};
-    struct histogram_row *row = find_or_add(&histograms, &key, LOST_HISTOGRAM_FULL);
 
-    if (row)
-        row->counts[bucket % HISTOGRAM_ROW_SIZE]++;
+    count_in_histogram(&histograms, &key, bucket);
     return 0;
 }
 
@@ -222,7 +220,7 @@ int call_session(struct pt_regs *ctx)
     return decline & 1;
 }
 
-/* For trying out the kernel's return probes on a child of bpfprof's. */
+/* For trying out the kernel's probes on bpfprof's own code. */
 SEC("uprobe")
 int do_nothing(void *ctx __attribute__((unused)))
 {

@@ -9,6 +9,7 @@
 
 #include "describe.bpf.h"
 #include "program_events.bpf.h"
+#include "registers.bpf.h"
 
 #define CL_COMMAND_NDRANGE_KERNEL 0x11f0
 #define CL_COMMAND_TASK 0x11f1
@@ -145,15 +146,13 @@ ALWAYS_INLINE void end_pocl_command(u64 handle)
 SEC("uprobe")
 int device_event(struct pt_regs *ctx)
 {
-    const u64 registers[8] = {0, ctx->di, ctx->si, ctx->dx, ctx->cx, ctx->r8, ctx->r9};
-    u64 cookie = bpf_get_attach_cookie(ctx), slot = COOKIE_EVENT_SLOT(cookie);
+    u64 cookie = bpf_get_attach_cookie(ctx), event = value_at(ctx, place_in_cookie(cookie));
 
-    FORGET_RANGE(slot);
-    if (!counting || slot > REGISTER_SLOTS)
+    if (!counting)
         return 0;
     if (COOKIE_EVENT_CHANGE(cookie) == EVENT_STARTS)
-        start_pocl_command(registers[slot]);
+        start_pocl_command(event);
     else
-        end_pocl_command(registers[slot]);
+        end_pocl_command(event);
     return 0;
 }

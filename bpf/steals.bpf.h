@@ -1,27 +1,117 @@
-/* The branches on which a scheduler learns whether a steal worked. */
+/* Attempts to steal: how they end, whom they rob, and the time that goes into them. */
 #pragma once
 
-#include "threads.bpf.h"
+#include "owners.bpf.h"
+#include "workers.bpf.h"
 
-#define X86_ZERO_FLAG 0x40
+/* Attempts that are further apart had other work, or a sleep, between them. */
+#define MAX_PAUSE_IN_SEARCH_NS 50000
 
-SEC("uprobe")
-int steal_branch(struct pt_regs *ctx)
+TABLE(steal_matrix, struct steal_key, u64, 65536);
+
+ALWAYS_INLINE void count_search_time(struct worker *worker, struct worker_totals *totals)
 {
-    u64 cookie = bpf_get_attach_cookie(ctx);
-    u8 outcome = COOKIE_OUTCOME(cookie, ctx->flags & X86_ZERO_FLAG);
+    struct search *search = &worker->search;
+    u64 ns = worker->input.now_ns - search->tried_ns, sleeps = bpf_get_current_task_btf()->nvcsw;
 
-    if (!counting || outcome == STEAL_UNDECIDED)
+    if (search->tried_ns && ns <= MAX_PAUSE_IN_SEARCH_NS && sleeps == search->sleeps)
+        totals->steal_ns += ns;
+    search->sleeps = sleeps;
+}
+
+__noinline int count_victim(struct worker *worker, u32 victim)
+{
+    if (!worker || !victim)
         return 0;
 
-    struct live_thread *thread = current_thread();
-    struct thread_totals *totals = thread ? observe_thread(thread, ctx->sp) : 0;
+    struct steal_key key = {key_of_worker(&worker->stack), victim};
+    u64 *count = find_or_add(&steal_matrix, &key, LOST_STEAL_TABLE_FULL);
+
+    if (count)
+        ++*count;
+    return 0;
+}
+
+ALWAYS_INLINE u32 find_victim(struct search *search)
+{
+    for (u32 i = 0; i < VICTIM_CANDIDATES; i++) {
+        u32 candidate = search->likely_candidate;
+
+        FORGET_RANGE(candidate);
+
+        u32 victim = owner_of(&search->owner, search->victims[candidate % VICTIM_CANDIDATES]);
+
+        if (victim)
+            return victim;
+        search->likely_candidate++;
+    }
+    return 0;
+}
+
+/* An attempt counts as failed until it is seen to win. */
+ALWAYS_INLINE void count_attempt(struct worker *worker, struct worker_totals *totals)
+{
+    struct search *search = &worker->search;
+
+    count_search_time(worker, totals);
+    totals->failed_steals++;
+    search->tried_ns = worker->input.now_ns;
+    search->tried_sp = worker->input.values[0];
+    search->victim_is_unknown = false;
+    __builtin_memset(search->victims, 0, sizeof(search->victims));
+}
+
+ALWAYS_INLINE void count_steal(struct worker *worker, struct worker_totals *totals)
+{
+    struct thread_totals *thread = totals_of_thread(worker->stack.thread);
+    u32 victim = find_victim(&worker->search);
+
+    count_search_time(worker, totals);
+    count_victim(worker, victim);
+    totals->steals++;
+    totals->failed_steals--;
+    if (thread)
+        thread->steals++;
+    worker->search.tried_ns = 0;
+    worker->search.victim_is_unknown = !victim;
+}
+
+ALWAYS_INLINE void follow_route(struct search *search, const struct action *action, u64 word)
+{
+    u32 candidate = action->route.candidate;
+
+    for (u32 hop = 0; hop < MAX_HOPS && hop < action->route.hops; hop++)
+        word = read_word(word + action->route.offsets[hop]);
+    FORGET_RANGE(candidate);
+    search->victims[candidate % VICTIM_CANDIDATES] = word;
+    search->owner = action->owner;
+}
+
+__noinline int take_steal_action(struct worker *worker)
+{
+    struct worker_totals *totals = worker ? totals_of_worker(&worker->stack) : 0;
 
     if (!totals)
         return 0;
-    if (outcome == STEAL_SUCCEEDED)
-        totals->steals++;
-    else
-        totals->failed_steals++;
+
+    const struct action *action = &worker->input.action;
+    const u64 sp = worker->input.values[0], value = worker->input.values[1];
+    struct search *search = &worker->search;
+
+    if (action->kind == STEAL_TRIED) {
+        search->is_polling =
+            value && bpf_get_current_task_btf()->thread.fsbase - value < NEAR_STACK_TOP;
+        if (!search->is_polling)
+            count_attempt(worker, totals);
+    } else if (!search->tried_ns || search->is_polling) {
+        return 0;
+    } else if (action->kind == STEAL_SWAPPED) {
+        totals->cas_ops++;
+    } else if (action->kind == STEAL_AIMED) {
+        follow_route(search, action, value);
+    } else if (action->kind == STEAL_WON ||
+               (sp == search->tried_sp && steal_rule_holds(&action->rule, value))) {
+        count_steal(worker, totals);
+    }
     return 0;
 }

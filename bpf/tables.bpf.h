@@ -47,3 +47,12 @@ ALWAYS_INLINE void *find_or_add(void *table, const void *key, enum loss if_full)
         count_loss(if_full, 1);
     return value;
 }
+
+/* Takes the key of the bucket's row. */
+ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket)
+{
+    struct histogram_row *row = find_or_add(table, key, LOST_HISTOGRAM_FULL);
+
+    if (row)
+        row->counts[bucket % HISTOGRAM_ROW_SIZE]++;
+}

@@ -118,18 +118,3 @@ ALWAYS_INLINE struct thread_totals *observe_thread(struct live_thread *thread, u
     bpf_probe_read_kernel(totals->name, sizeof(totals->name), task->comm);
     return totals;
 }
-
-SEC("tp_btf/sched_process_exit")
-int thread_exit(void *ctx __attribute__((unused)))
-{
-    struct thread_identity identity = identity_of(bpf_get_current_task_btf());
-    struct live_thread *thread = bpf_map_lookup_elem(&live_threads, &identity);
-
-    if (!thread)
-        return 0;
-    if (thread->stack.depth)
-        thread->died_ns = bpf_ktime_get_ns();
-    else
-        bpf_map_delete_elem(&live_threads, &identity);
-    return 0;
-}

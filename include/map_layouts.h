@@ -5,10 +5,12 @@
 #include "gpu_layouts.h"
 #include "histogram.h"
 #include "losses.h"
+#include "scheduler_layouts.h"
 
 #define MAX_FUNCTIONS 4096
+#define THREAD_NAME_SIZE 16
 #define MAX_CALL_SITES 65535
-#define MAX_RUNTIME_MARKERS 8
+#define MAX_RUNTIME_MARKERS 16
 
 /* A thread id can be reused, and exec starts a new program ("image") in the same thread. */
 struct thread_identity {
@@ -57,7 +59,9 @@ struct thread_history {
 struct live_thread {
     u32 serial;
     u64 died_ns;
-    u64 stack_top; /* both 0 on a process's first stack, which grows */
+    u64 probe_ns;        /* what the probes have cost it, as far as that is measured */
+    u64 switched_out_ns; /* 0 while it runs, or if switches are not watched */
+    u64 stack_top;       /* both 0 on a process's first stack, which grows */
     u64 stack_bottom;
     struct entry_registers registers;
     struct thread_history history;
@@ -69,13 +73,12 @@ struct live_thread {
 struct thread_totals {
     u32 tid;
     u32 max_depth;
-    char name[16];
+    char name[THREAD_NAME_SIZE];
     u64 max_stack_bytes;
     u64 calls;
     u64 launches;
     u64 allocation_ns;
     u64 steals;
-    u64 failed_steals;
 };
 
 struct call_key {
@@ -108,21 +111,27 @@ struct mapping_event {
 #define COOKIE_FUNCTION(cookie) ((u16)(cookie))
 #define COOKIE_SITE(cookie) ((u16)((cookie) >> 16))
 
-/* A steal probe sits on a conditional jump; its cookie says what each value of ZF means. */
-enum steal_outcome {
-    STEAL_UNDECIDED,
-    STEAL_SUCCEEDED,
-    STEAL_FAILED,
-};
-
-#define STEAL_COOKIE(if_zero, otherwise) ((u64)(if_zero) << 8 | (otherwise))
-#define COOKIE_OUTCOME(cookie, zero) ((u8)((zero) ? (cookie) >> 8 : (cookie)))
-
 enum event_change {
     EVENT_STARTS,
     EVENT_ENDS,
 };
 
-#define EVENT_COOKIE(change, slot) ((u64)(change) << 8 | (slot))
-#define COOKIE_EVENT_CHANGE(cookie) ((u8)((cookie) >> 8))
-#define COOKIE_EVENT_SLOT(cookie) ((u8)(cookie))
+/* A device event's cookie holds the change, and the event's place. */
+#define COOKIE_EVENT_CHANGE(cookie) ((u8)(cookie))
+
+/* What the kernel's scheduler has counted for a thread. */
+struct thread_counters {
+    u64 at_ns;
+    u64 cpu_ns;
+    u64 runnable_ns;
+    u64 voluntary_switches, involuntary_switches, migrations;
+};
+
+struct thread_times {
+    struct thread_counters first, last;
+    char name[THREAD_NAME_SIZE];
+    u32 tid;
+    bool ended;
+};
+
+#define CPU_MASK_WORDS 128

@@ -1,8 +1,10 @@
 # The tests and the benchmark. Included by the Makefile.
-.PHONY: test-programs bench-programs lint format unit e2e test-hip6 run-bench
+.PHONY: test-programs bench-programs lint format unit e2e test-hip6 test-conda-schedulers run-bench
 
 TEST_FLAGS := -O2 -g -D_GNU_SOURCE -Itests/subjects
 HIPCC ?= hipcc
+CARGO ?= /usr/bin/cargo
+RUSTC ?= /usr/bin/rustc
 HIP_FLAGS := --offload-arch=gfx906 -std=c++17 -O2 -Wno-unused-result
 OUT := $(BUILD)/tests
 
@@ -10,7 +12,8 @@ UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))
 SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_events opencl_dlopen opencl_shim.so \
 	opencl_contexts opencl_habits opencl_counter.so roctx.so hip_devices hip_habits \
 	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie \
-	hip_counts_in_library hip_module.co)
+	hip_counts_in_library hip_module.co tbb_work omp_work_gcc omp_work_clang chase_lev \
+	rayon_steals go_steals thread_times)
 STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
 SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)
 
@@ -39,6 +42,22 @@ $(OUT)/%.so: tests/%.c
 
 $(OUT)/%: tests/%.cpp $(SUBJECT_HEADERS)
 	$(call quiet,CXX) $(CXX) -std=c++17 $(TEST_FLAGS) -s $< -ltbb -o $@
+
+$(OUT)/%_gcc: tests/%.c $(SUBJECT_HEADERS)
+	$(call quiet,CC) gcc $(TEST_FLAGS) -fopenmp -s $< -o $@
+
+$(OUT)/%_clang: tests/%.c $(SUBJECT_HEADERS)
+	$(call quiet,CC) $(CLANG) $(TEST_FLAGS) -fopenmp -s $< -o $@
+
+$(OUT)/%: tests/%.go
+	$(call quiet,GO) GOCACHE=$(abspath $(OUT))/go-cache go build -o $@ $<
+
+# In a copy, where cargo may write its lock file, and from Debian's crates.
+$(OUT)/subjects/rayon_steals: $(wildcard tests/subjects/rayon/*)
+	$(call quiet,CARGO) cp -r $(<D) $(OUT) && cd $(OUT)/rayon && mkdir -p .cargo && \
+		printf '[source.crates-io]\nreplace-with = "debian"\n[source.debian]\ndirectory = "%s"\n' \
+			/usr/share/cargo/registry >.cargo/config.toml && \
+		RUSTC=$(RUSTC) $(CARGO) build -q --release --offline && cp target/release/$(@F) ../subjects
 
 $(OUT)/%: tests/%.hip $(SUBJECT_HEADERS)
 	$(call quiet,HIPCC) $(HIPCC) $(HIP_FLAGS) $< -pthread -o $@
@@ -82,6 +101,16 @@ test-hip6: all test-programs
 	test -d $(HIP6) || micromamba create -qy -p $(HIP6) -c conda-forge 'hip-runtime-amd=6.*'
 	ln -sf libamdhip64.so.6 $(HIP6)/lib/libamdhip64.so.5
 	HIP_LIBRARIES=$(HIP6)/lib BUILD=$(BUILD) tests/e2e/run test_hip
+
+# The schedulers' tests on conda-forge's builds of their runtimes.
+CONDA_SCHEDULERS ?= $(abspath $(BUILD))/conda-schedulers
+test-conda-schedulers: all test-programs
+	test -d $(CONDA_SCHEDULERS) || \
+		micromamba create -qy -p $(CONDA_SCHEDULERS) -c conda-forge tbb llvm-openmp libgomp
+	ln -sf libomp.so $(CONDA_SCHEDULERS)/lib/libomp.so.5
+	for runtime in tbb libomp libgomp; do \
+		SCHEDULER_LIBRARIES=$(CONDA_SCHEDULERS)/lib BUILD=$(BUILD) tests/e2e/run $$runtime || exit; \
+	done
 
 run-bench:
 	@BUILD=$(BUILD) tests/bench/run

@@ -43,8 +43,25 @@ struct mm_struct {
     struct uprobes_state uprobes_state;
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
 struct signal_struct {
     int nr_threads;
+    struct list_head thread_head;
+};
+
+struct sched_entity {
+    u64 sum_exec_runtime, nr_migrations;
+};
+
+struct sched_info {
+    u64 run_delay;
+};
+
+struct cpumask {
+    unsigned long bits[1];
 };
 
 struct thread_struct {
@@ -52,15 +69,25 @@ struct thread_struct {
 };
 
 struct task_struct {
+    unsigned int flags;
+    struct sched_entity se;
+    const struct cpumask *cpus_ptr;
+    struct sched_info sched_info;
     struct mm_struct *mm;
     int pdeath_signal;
     int pid;
     struct task_struct *group_leader;
     struct pid *thread_pid;
+    struct list_head thread_node;
+    unsigned long nvcsw, nivcsw;
     u64 start_time;
     char comm[16];
     struct signal_struct *signal;
     struct thread_struct thread;
+};
+
+struct bpf_iter__task {
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

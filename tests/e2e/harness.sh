@@ -129,7 +129,33 @@ expect_exact_transfers() {
         <(jq -r '.transfers[] | "\(.kind) \(.count) \(.bytes)"' profile.json | sort)
 }
 
+# Takes the runtime. The truth has a line for each steal, with the thief and the victim.
 expect_exact_steals() {
-    expect_counts steal '.threads[] | select(.steals > 0) | "\(.steals) \(.tid)"'
-    expect ".schedulers[0] | .runtime == \"tbb\" and .steals == $(grep -c '^steal' truth)"
+    expect_counts steal '.schedulers[0].steal_matrix[] | "\(.steals) \(.thief) \(.victim)"'
+    expect ".schedulers[0] | .runtime == \"$1\" and .steals == $(grep -c '^steal' truth)"
+    expect 'def by_thread: map(select(.steals > 0) | [.tid, .steals]) | sort;
+        (.threads | by_thread) == (.schedulers[0].workers | by_thread) and
+        (.threads | by_thread) == (.schedulers[0].steal_matrix | group_by(.thief) |
+            map([.[0].thief, (map(.steals) | add)]))'
 }
+
+# Finishes the subject under gdb, and writes the hits of each breakpoint to the file "hits".
+count_with_debugger() {
+    local debugger
+    printf 'break %s\ncommands\nsilent\ncontinue\nend\n' "$@" >breakpoints
+    gdb -q -nx -batch -p "$subject" -x breakpoints -ex 'shell touch armed' -ex continue \
+        -ex 'info breakpoints' >debugger.log 2>&1 3>&- &
+    debugger=$!
+    await test -e armed
+    finish
+    wait "$debugger"
+    awk '/^[0-9]+ +breakpoint/ { hits[++count] = 0 } /already hit/ { hits[count] = $4 }
+        END { for (i = 1; i <= count; i++) print hits[i] }' debugger.log >hits
+}
+
+first_cpu() {
+    taskset -cp $$ | grep -oP ': \K\d+'
+}
+
+# shellcheck source=tests/e2e/tasks.sh
+source "$(dirname "${BASH_SOURCE[0]}")/tasks.sh"

@@ -3,35 +3,40 @@
 
 test_tbb_steals_are_exact_for_each_thread() {
     profile_late tbb_steals
-    expect_exact_steals
+    expect_exact_steals tbb
     expect 'all(.threads[]; .max_depth == 0 and .max_stack_bytes > 0)'
 }
 
 test_tbb_steals_are_exact_with_perf_events() {
     BPFPROF_LINK=perf profile_late tbb_steals
-    expect_exact_steals
+    expect_exact_steals tbb
 }
 
 # Each attempt draws one victim. objdump finds the draws, and gdb counts them in the same run.
 test_tbb_attempts_match_a_debuggers_count() {
-    local library draw breakpoints=() debugger
+    local library base draws
     library=$(library_of tbb_steals libtbb)
     start_subject tbb_steals affinity
-    local base
     base=0x$(grep -m1 "$library" "/proc/$subject/maps" | cut -d- -f1)
-    for draw in $(objdump -d --no-show-raw-insn "$library" | grep -A14 'imul.*0x9e3779b1' |
-        awk '$2 == "sbb" { print $1 }' | tr -d :); do
-        breakpoints+=(-ex "break *($base + 0x$draw)" -ex 'ignore $bpnum 100000000')
-    done
+    objdump -d --no-show-raw-insn "$library" >code
+    mapfile -t draws < <(grep -A14 'imul.*0x9e3779b1' code |
+        awk -v base="$base" '$2 == "sbb" { print "*" base "+0x" $1 }' | tr -d :)
     attach
-    gdb -q -nx -batch -p "$subject" "${breakpoints[@]}" -ex 'shell touch armed' -ex continue \
-        -ex 'info breakpoints' >debugger.log 2>&1 3>&- &
-    debugger=$!
-    await test -e armed
-    finish
-    wait "$debugger"
-    expect ".schedulers[0] | .steals > 0 and .failed_steals > 0 and .steals + .failed_steals ==
-        $(awk '/already hit/ { hits += $4 } END { print hits }' debugger.log)"
+    count_with_debugger "${draws[@]}"
+    expect ".schedulers[0] | .steals > 0 and .failed_steals > 0 and .cas_ops >= .steals and
+        .steals + .failed_steals == $(paste -sd+ hits)"
+}
+
+test_tbb_linked_statically_is_found() {
+    local objects=() i
+    for i in {1..40}; do
+        seq -f "int f${i}_%g(void) { return 1; }" 50 | cc -xc -fPIC -ffunction-sections -c - -o "$i.o"
+        objects+=("$i.o")
+    done
+    profile_from_start mold --no-fork --threads=4 -shared -o linked.so "${objects[@]}"
+    [[ $(nm -D linked.so | grep -c ' f[0-9]') == 2000 ]]
+    expect '.schedulers[0] | .runtime == "tbb" and .steals > 0 and .cas_ops >= .steals and
+        ([.steal_matrix[] | select(.victim).steals] | add) > 0.9 * .steals'
 }
 
 test_an_unknown_tbb_build_gives_null_and_no_probe() {
@@ -39,8 +44,8 @@ test_an_unknown_tbb_build_gives_null_and_no_probe() {
     library=$(library_of tbb_steals libtbb)
     # In the first copy of the steal code, `test $1` for a proxy becomes `test $0x81`.
     local address
-    address=$(objdump -d --no-show-raw-insn "$library" | grep -A45 'imul.*0x9e3779b1' |
-        grep -A30 sbb | awk '$2 == "testb" && !found++ { print $1 }' | tr -d :)
+    address=$(objdump -d --no-show-raw-insn "$library" | grep -B2 -A2 'mov *$0xfffffffe,%edx' |
+        awk '$2 == "testb" && !found++ { print $1 }' | tr -d :)
     cp "$library" libtbb.so.12
     printf '\x81' | dd of=libtbb.so.12 bs=1 seek=$((0x$address + 3)) conv=notrunc status=none
     profile_late env LD_LIBRARY_PATH=. tbb_steals

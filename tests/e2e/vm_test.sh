@@ -37,5 +37,5 @@ END
     mv calls truth && mv calls.json profile.json
     expect_exact_calls
     mv steals truth && mv steals.json profile.json
-    expect_exact_steals
+    expect_exact_steals tbb
 }

@@ -20,7 +20,7 @@ static long fibonacci(int n)
 
     group.run([&first, n, parent = thread_id] {
         if (noting && thread_id != parent)
-            printf("steal %d\n", thread_id);
+            printf("steal %d %d\n", thread_id, parent);
         first = fibonacci(n - 1);
     });
 

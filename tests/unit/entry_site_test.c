@@ -9,7 +9,7 @@ static uint64_t site_offset(struct code code, uint32_t needed_slots)
 {
     struct entry_site site;
 
-    assert_true(choose_entry_site(code, (struct entry_needs){needed_slots}, &site));
+    assert_true(choose_entry_site(code, needed_slots, &site));
     return site.address - code.address;
 }
 
@@ -45,20 +45,6 @@ static void it_does_not_pass_a_change_to_a_needed_argument(void **state)
     assert_int_equal(site_offset(ASSEMBLED("cqo; push rbx; ret"), SLOT(3)), 0);
 }
 
-static void it_follows_an_argument_to_another_register(void **state)
-{
-    struct code code = ASSEMBLED("mov rcx, rdx; mov edx, esi; xor esi, esi; jmp 1f; 1: ret");
-    struct entry_site site;
-
-    assert_true(choose_entry_site(code, (struct entry_needs){.followed_slot = 3}, &site));
-    assert_int_equal(site.address - code.address, 7);
-    assert_int_equal(site.followed_slot, 4);
-    /* Half of a pointer is not the pointer. */
-    assert_true(choose_entry_site(code, (struct entry_needs){.followed_slot = 2}, &site));
-    assert_int_equal(site.address, code.address);
-    assert_int_equal(site.followed_slot, 2);
-}
-
 static void it_does_not_pass_a_way_out(void **state)
 {
     assert_int_equal(site_offset(ASSEMBLED("xor eax, eax; ret; push rbx"), 0), 0);
@@ -77,8 +63,8 @@ static void what_can_not_be_decoded_is_not_trusted(void **state)
 {
     struct entry_site site;
 
-    assert_false(choose_entry_site(ASSEMBLED(".byte 0x06"), (struct entry_needs){0}, &site));
-    assert_false(choose_entry_site(ASSEMBLED(""), (struct entry_needs){0}, &site));
+    assert_false(choose_entry_site(ASSEMBLED(".byte 0x06"), 0, &site));
+    assert_false(choose_entry_site(ASSEMBLED(""), 0, &site));
     assert_int_equal(site_offset(ASSEMBLED("endbr64; push rbx; .byte 0x06"), 0), 0);
 }
 
@@ -94,7 +80,7 @@ static void in_random_bytes_a_site_is_an_instruction_inside_them(void **state)
 
         for (size_t i = 0; i < size; i++)
             bytes[i] = g_random_int();
-        if (!choose_entry_site(code, (struct entry_needs){g_random_int()}, &site))
+        if (!choose_entry_site(code, g_random_int(), &site))
             continue;
         while (decode(code, at, &instruction) && at < site.address)
             at = instruction_end(&instruction);
@@ -108,6 +94,5 @@ RUN_TESTS(TEST(an_emulated_first_instruction_is_taken),
           TEST(the_probe_moves_to_the_first_emulated_instruction),
           TEST(it_does_not_pass_a_change_to_the_stack),
           TEST(it_does_not_pass_a_change_to_a_needed_argument), TEST(it_does_not_pass_a_way_out),
-          TEST(it_follows_an_argument_to_another_register), TEST(it_does_not_enter_a_loop),
-          TEST(what_can_not_be_decoded_is_not_trusted),
+          TEST(it_does_not_enter_a_loop), TEST(what_can_not_be_decoded_is_not_trusted),
           TEST(in_random_bytes_a_site_is_an_instruction_inside_them))

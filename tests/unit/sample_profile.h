@@ -62,6 +62,8 @@ static inline void fill_randomly(const struct schema *schema, void *record)
     for (const struct field *field = schema->fields; field->key; field++) {
         if (field->type == FIELD_FIGURE)
             FIELD_OF(int64_t, record, field) = (int64_t)random_magnitude(44) - 1;
+        else if (field->type == FIELD_RATIO)
+            FIELD_OF(double, record, field) = ratio_of(g_random_double_range(0, 1e4));
         else if (field->type == FIELD_FLAG)
             FIELD_OF(bool, record, field) = g_random_boolean();
         else if (field->type == FIELD_RECORD)

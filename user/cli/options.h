@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "runtime/wishes.h"
+
 #define EXIT_USAGE 2
 
 struct options {
@@ -14,8 +16,13 @@ struct options {
     const char *saved_profile;
     int64_t duration_ns; /* 0 for no limit */
     bool stacks;
+    struct wishes wishes;
     GPtrArray *outputs; /* names, with their placeholders */
 };
+
+typedef struct options Options;
+void options_clear(struct options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 /* These exit on wrong usage, and after --help. */
 void options_parse_profile(int argc, char **argv, struct options *options);

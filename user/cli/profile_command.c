@@ -61,12 +61,14 @@ static bool profile_process(struct process *process, struct child *child,
                                      .take_stack = options->stacks ? stacks_add : NULL,
                                      .stack_context = stacks};
 
-    watch.discovery = discovery_new(process, tracing, error);
+    watch.discovery = discovery_new(process, &options->wishes, tracing, error);
     if (!watch.discovery)
         return false;
 
     /* Results first: on older kernels the probes take a long time to remove. */
-    bool done = watch_run(&watch, error) && report(&watch, stacks, paths, error);
+    bool done = watch_run(&watch, error) && report(&watch, stacks, paths, error) &&
+                /* A command may exec, or load a library, at any time. */
+                discovery_check_wishes(watch.discovery, error);
     guint slow_probes = watch.discovery->tracer->links.single->len;
 
     if (slow_probes > SLOW_DETACH_PROBES)
@@ -78,12 +80,11 @@ static bool profile_process(struct process *process, struct child *child,
 
 int profile_command(int argc, char **argv)
 {
-    struct options options;
+    g_auto(Options) options;
     struct child child;
 
     options_parse_profile(argc, argv, &options);
 
-    G_GNUC_UNUSED g_autoptr(GPtrArray) names = options.outputs;
     g_autoptr(GError) error = NULL;
 
     if (geteuid() != 0) {

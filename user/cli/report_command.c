@@ -9,18 +9,18 @@
 
 int report_command(int argc, char **argv)
 {
-    struct options options;
+    g_auto(Options) options;
 
     options_parse_report(argc, argv, &options);
 
-    g_autoptr(GPtrArray) names = options.outputs;
     g_autoptr(GError) error = NULL;
     struct profile *profile = profile_read(options.saved_profile, &error);
 
     if (!profile)
         return say_error(error);
 
-    g_autoptr(GPtrArray) paths = outputs_prepare(names, profile->pid, profile->host, &error);
+    g_autoptr(GPtrArray) paths =
+        outputs_prepare(options.outputs, profile->pid, profile->host, &error);
     bool done = paths && (paths->len ? outputs_write(paths, profile) : print_summary(profile));
 
     profile_free(profile);

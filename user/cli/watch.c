@@ -9,19 +9,11 @@
 #include "cli/terminal.h"
 #include "collect/collect.h"
 #include "fail.h"
+#include "monotonic.h"
 #include "report/units.h"
 
-#define NS_PER_SECOND 1000000000
 #define STATUS_INTERVAL_NS (NS_PER_SECOND / 4)
 #define NEVER UINT64_MAX
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static sigset_t watched_signals(void)
 {
@@ -65,10 +57,10 @@ static void begin_counting(struct watch *watch)
     g_autofree char *duration = format_time(watch->duration_ns);
 
     if (!discovery_has_work(watch->discovery))
-        say("the process has not loaded HIP, OpenCL or TBB yet; watching until it does");
+        say("the process has not loaded HIP, OpenCL or a task scheduler yet; watching until it "
+            "does");
     watch->counting = true;
-    watch->start_ns = now_ns();
-    tracer_start_counting(watch->discovery->tracer, watch->start_ns);
+    watch->start_ns = tracer_start_counting(watch->discovery->tracer);
     say("profiling %s (pid %d)%s%s; Ctrl-C ends it", process->name, process->pid,
         watch->duration_ns ? " for " : "", watch->duration_ns ? duration : "");
 }
@@ -120,7 +112,7 @@ static void show_status(const struct watch *watch)
     g_autofree char *text =
         discovery_has_work(watch->discovery)
             ? g_strdup_printf("[%s] %s, %s, %s", elapsed, calls, launches, steals)
-            : g_strdup_printf("[%s] waiting for HIP, OpenCL or TBB", elapsed);
+            : g_strdup_printf("[%s] waiting for HIP, OpenCL or a task scheduler", elapsed);
 
     status_line_show(text);
 }
@@ -167,6 +159,8 @@ static bool attach(struct watch *watch, GError **error)
         if (!discovery_update(watch->discovery, 0, false, error))
             return false;
     tell_of_sightings(watch);
+    if (!discovery_check_wishes(watch->discovery, error))
+        return false;
     begin_counting(watch);
     return true;
 }
@@ -176,9 +170,7 @@ static void end_counting(struct watch *watch)
     struct tracer *tracer = watch->discovery->tracer;
     struct mapping_event news;
 
-    tracer_stop_counting(tracer);
-    watch->end_ns = now_ns();
-    tracer_settle();
+    watch->end_ns = tracer_stop_counting(tracer);
     if (watch->child && (watch->holding || (tracer_take_news(tracer, &news) && news.held)))
         kill(watch->child->pid, SIGCONT);
     tracer_take_stacks(tracer);

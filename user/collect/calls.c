@@ -76,18 +76,11 @@ static void close_open_calls(const void *identity G_GNUC_UNUSED, const void *val
 static void add_histogram_row(const void *row_key, const void *value, void *tallies)
 {
     const struct call_key *key = row_key;
-    const struct histogram_row *row = value;
-    GArray *of_thread = tally_of(tallies, key->thread, key->function)->buckets;
-    GArray *overall = tally_of(tallies, ALL_THREADS, key->function)->buckets;
 
-    for (uint32_t i = 0; i < HISTOGRAM_ROW_SIZE; i++) {
-        struct bucket_count entry = {key->histogram_row * HISTOGRAM_ROW_SIZE + i, row->counts[i]};
-
-        if (entry.count) {
-            g_array_append_val(of_thread, entry);
-            g_array_append_val(overall, entry);
-        }
-    }
+    append_buckets(tally_of(tallies, key->thread, key->function)->buckets, key->histogram_row,
+                   value);
+    append_buckets(tally_of(tallies, ALL_THREADS, key->function)->buckets, key->histogram_row,
+                   value);
 }
 
 static void add_wait(GPtrArray *waits, const struct api_call *call,

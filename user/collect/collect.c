@@ -13,7 +13,6 @@ static void add_to_progress(const void *key G_GNUC_UNUSED, const void *value, vo
     sum->launches += thread->launches;
     sum->allocation_ns += thread->allocation_ns;
     sum->steals += thread->steals;
-    sum->failed_steals += thread->failed_steals;
 }
 
 struct thread_totals collect_progress(const struct tracer *tracer)
@@ -30,6 +29,11 @@ const struct function *function_numbered(const struct collection *collection, ui
     return &g_array_index(collection->discovery->catalog->functions, struct function, number);
 }
 
+char *thread_name(const char *comm)
+{
+    return g_utf8_make_valid(comm, (gssize)strnlen(comm, THREAD_NAME_SIZE));
+}
+
 static void add_thread(const void *key, const void *value, void *context)
 {
     const struct thread_totals *totals = value;
@@ -38,45 +42,12 @@ static void add_thread(const void *key, const void *value, void *context)
 
     thread->pid = collection->profile->pid;
     thread->tid = totals->tid;
-    thread->name =
-        g_utf8_make_valid(totals->name, (gssize)strnlen(totals->name, sizeof(totals->name)));
+    thread->name = thread_name(totals->name);
     thread->max_depth = totals->max_depth;
     if (totals->max_stack_bytes)
         thread->max_stack_bytes = (int64_t)totals->max_stack_bytes;
-    thread->steals = (int64_t)totals->steals;
-    thread->failed_steals = (int64_t)totals->failed_steals;
+    thread->steals = thread->failed_steals = 0;
     g_hash_table_insert(collection->threads, GUINT_TO_POINTER(*(const u32 *)key), thread);
-}
-
-/* Steals are known only if every copy of the scheduler was probed. */
-static void collect_scheduler(const struct collection *collection)
-{
-    const GArray *sightings = collection->discovery->sightings;
-    struct profile *profile = collection->profile;
-    struct scheduler_row *scheduler = NULL;
-    bool complete = true;
-
-    for (guint i = 0; i < sightings->len; i++) {
-        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
-
-        if (sighting->runtime->kind != RUNTIME_SCHEDULER)
-            continue;
-        complete &= sighting->probed;
-        if (!scheduler) {
-            scheduler = record_append(profile->schedulers, &scheduler_schema);
-            scheduler->runtime = g_strdup(sighting->runtime->id);
-        }
-    }
-    if (scheduler && complete) {
-        scheduler->steals = SUM(profile->threads, thread_row, steals);
-        scheduler->failed_steals = SUM(profile->threads, thread_row, failed_steals);
-        return;
-    }
-    for (guint i = 0; i < profile->threads->len; i++) {
-        struct thread_row *thread = profile->threads->pdata[i];
-
-        thread->steals = thread->failed_steals = NOT_MEASURED;
-    }
 }
 
 static void collect_losses(const struct collection *collection)
@@ -97,15 +68,9 @@ struct profile *collect_profile(const struct discovery *discovery, const struct 
     struct profile *profile = profile_new();
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
-    struct collection collection = {discovery,
-                                    discovery->tracer->bpf,
-                                    profile,
-                                    threads,
-                                    names_new(discovery),
-                                    contexts,
-                                    tallies,
-                                    end_ns,
-                                    0};
+    struct collection collection = {discovery, discovery->tracer->bpf, profile,
+                                    threads,   names_new(discovery),   contexts,
+                                    tallies,   .end_ns = end_ns};
 
     profile->program = g_utf8_make_valid(discovery->process->name, -1);
     profile->host = g_utf8_make_valid(g_get_host_name(), -1);
@@ -121,10 +86,12 @@ struct profile *collect_profile(const struct discovery *discovery, const struct 
     collect_commands(&collection);
     collect_annotations(&collection);
     stacks_collect(stacks, discovery->catalog, collection.names, profile);
-    collect_scheduler(&collection);
+    collect_thread_times(&collection);
+    collect_schedulers(&collection);
     collect_losses(&collection);
     collect_findings(&collection);
     collect_advice(&collection);
+    collect_scheduler_advice(profile);
     names_free(collection.names);
     profile_sort(profile);
     if (!collection.failure)

@@ -15,6 +15,7 @@ struct collection {
     GPtrArray *tallies;   /* struct work_tally, of the top-level rows */
     uint64_t end_ns;
     int failure; /* the errno of a map that could not be read */
+    unsigned nodes_drawn;
 };
 
 /* What is behind a kernel's or a transfer's row. */
@@ -32,8 +33,19 @@ void collect_contexts(struct collection *collection);
 void collect_work(struct collection *collection);
 void collect_commands(struct collection *collection);
 void collect_annotations(struct collection *collection);
+void collect_thread_times(struct collection *collection);
+void collect_schedulers(struct collection *collection);
 void collect_findings(struct collection *collection);
 void collect_advice(struct collection *collection);
+void collect_scheduler_advice(struct profile *profile);
+
+void collect_regions(struct collection *collection, enum scheduler scheduler,
+                     struct scheduler_row *into);
+void collect_dag(const struct collection *collection, uint64_t id, const struct region *region,
+                 struct region_row *into);
+
+/* A new string, from the kernel's 16 bytes. */
+char *thread_name(const char *comm);
 
 extern const char *const time_source_names[TIME_SOURCES];
 

@@ -46,7 +46,8 @@ void collect_findings(struct collection *collection)
         describe_sighting(profile, &g_array_index(discovery->sightings, struct sighting, i));
     describe_handles(collection);
     if (!discovery_has_work(discovery))
-        profile_add_finding(profile, "no_runtime", "warning", 1,
-                            "The process never loaded HIP, OpenCL or TBB. Its child processes are "
-                            "not followed: if one of them does the work, profile that one.");
+        profile_add_finding(
+            profile, "no_runtime", "warning", 1,
+            "The process never loaded HIP, OpenCL or a task scheduler. Its child processes are "
+            "not followed: if one of them does the work, profile that one.");
 }

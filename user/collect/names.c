@@ -13,7 +13,6 @@ struct names {
     GHashTable *kernels;      /* hash -> demangled name */
     GHashTable *devices;      /* handle -> name */
     GHashTable *device_names; /* name -> how many devices have it */
-    GHashTable *functions;    /* object -> its functions, by address */
 };
 
 struct names *names_new(const struct discovery *discovery)
@@ -27,7 +26,6 @@ struct names *names_new(const struct discovery *discovery)
         g_hash_table_new(NULL, NULL),
         g_hash_table_new(NULL, NULL),
         g_hash_table_new(NULL, NULL),
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     return names;
 }
@@ -39,7 +37,6 @@ void names_free(struct names *names)
     g_hash_table_unref(names->kernels);
     g_hash_table_unref(names->devices);
     g_hash_table_unref(names->device_names);
-    g_hash_table_unref(names->functions);
     g_free(names);
 }
 
@@ -130,39 +127,6 @@ const char *name_of_device(struct names *names, const struct work_key *key)
     return g_hash_table_lookup(names->devices, handle);
 }
 
-static int by_address(const void *left, const void *right)
-{
-    const struct symbol *a = left, *b = right;
-
-    return (a->address > b->address) - (a->address < b->address);
-}
-
-static int against_extent(const void *address, const void *entry)
-{
-    const struct symbol *symbol = entry;
-    uint64_t at = *(const uint64_t *)address;
-
-    return at < symbol->address ? -1 : at - symbol->address >= symbol->size;
-}
-
-static const struct symbol *symbol_at(struct names *names, struct object *object, uint64_t address)
-{
-    GArray *functions = g_hash_table_lookup(names->functions, object);
-
-    if (!functions) {
-        functions = object_symbols(object, SYMBOLS_ALL);
-        for (guint i = functions->len; i-- > 0;)
-            if (!g_array_index(functions, struct symbol, i).is_function ||
-                !g_array_index(functions, struct symbol, i).size)
-                g_array_remove_index_fast(functions, i);
-        g_array_sort(functions, by_address);
-        g_hash_table_insert(names->functions, object, functions);
-    }
-    return functions->len ? bsearch(&address, functions->data, functions->len,
-                                    sizeof(struct symbol), against_extent)
-                          : NULL;
-}
-
 struct code_location name_of_caller(struct names *names, uint32_t image, uint64_t return_address)
 {
     const struct module *module =
@@ -174,7 +138,7 @@ struct code_location name_of_caller(struct names *names, uint32_t image, uint64_
 
     uint64_t address = return_address - module->bias;
     /* The call is before its return address, which may already be in the next function. */
-    const struct symbol *function = symbol_at(names, module->object, address - 1);
+    const struct symbol *function = object_symbol_at(module->object, address - 1);
     g_autofree char *start =
         function ? demangle(function->name, false) : g_path_get_basename(module->object->path);
 

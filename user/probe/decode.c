@@ -61,7 +61,20 @@ bool instruction_is_emulated(const struct instruction *instruction)
     if (info->opcode_map == ZYDIS_OPCODE_MAP_0F)
         return (opcode & 0xf0) == 0x80; /* near jcc */
     return info->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
-           ((opcode & 0xf0) == 0x70 || opcode == 0xe9 || opcode == 0xeb); /* short jcc, jmp */
+           ((opcode & 0xf0) == 0x70 || opcode == 0xe8 || opcode == 0xe9 ||
+            opcode == 0xeb); /* short jcc, call, jmp */
+}
+
+bool instruction_can_be_probed(const struct instruction *instruction)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+
+    /* The prefixes for lock, and for every segment but fs and gs. */
+    for (int i = 0; i < info->raw.prefix_count; i++)
+        if (strchr("\xf0\x26\x2e\x36\x3e", info->raw.prefixes[i].value))
+            return false;
+    return info->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX &&
+           info->meta.category != ZYDIS_CATEGORY_INTERRUPT && info->mnemonic != ZYDIS_MNEMONIC_HLT;
 }
 
 bool instruction_transfers_control(const struct instruction *instruction)
@@ -78,6 +91,33 @@ ZydisRegister operand_register(const ZydisDecodedOperand *operand)
     if (ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_IP)
         return ZYDIS_REGISTER_RIP;
     return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
+}
+
+bool operand_is_number(const ZydisDecodedOperand *operand, uint32_t value)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && (uint32_t)operand->imm.value.u == value;
+}
+
+bool operand_is_field(const ZydisDecodedOperand *operand, int64_t offset)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           operand->mem.index == ZYDIS_REGISTER_NONE && operand->mem.disp.value == offset;
+}
+
+bool instruction_loads_address(const struct instruction *instruction, uint64_t *address)
+{
+    const ZydisDecodedOperand *source = &instruction->operands[1];
+
+    if (!instruction_is(instruction, LEA) || source->mem.base != ZYDIS_REGISTER_RIP)
+        return false;
+    *address = instruction_end(instruction) + source->mem.disp.value;
+    return true;
+}
+
+bool instruction_is_compare_and_swap(const struct instruction *instruction)
+{
+    return instruction_is(instruction, CMPXCHG) &&
+           instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK;
 }
 
 static bool is_written(const ZydisDecodedOperand *operand)

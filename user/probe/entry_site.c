@@ -18,18 +18,6 @@ static uint32_t slots_written(const struct instruction *instruction)
     return slots;
 }
 
-/* Takes the slots that hold a value before the instruction, and gives those that do after. */
-static uint32_t follow_value(const struct instruction *instruction, uint32_t holders)
-{
-    const ZydisDecodedOperand *source = &instruction->operands[1];
-
-    if (instruction->info.mnemonic == ZYDIS_MNEMONIC_MOV && source->size == 64)
-        for (int slot = 1; slot <= REGISTER_SLOTS; slot++)
-            if (holders & 1U << slot && operand_register(source) == argument_registers[slot - 1])
-                return holders | slots_written(instruction);
-    return holders & ~slots_written(instruction);
-}
-
 /* A return probe needs the stack pointer and the return address untouched. */
 static bool can_probe_after(const struct instruction *instruction, uint32_t fixed_slots)
 {
@@ -55,24 +43,19 @@ static bool may_jump_into_prologue(struct code function, uint64_t site)
     return false;
 }
 
-bool choose_entry_site(struct code function, struct entry_needs needs, struct entry_site *site)
+bool choose_entry_site(struct code function, uint32_t fixed_slots, struct entry_site *site)
 {
-    uint32_t holders = 1U << needs.followed_slot; /* nothing writes slot 0 */
     struct instruction instruction;
 
     if (!decode(function, function.address, &instruction))
         return false;
-    *site =
-        (struct entry_site){function.address, instruction_end(&instruction), needs.followed_slot};
-    while (!instruction_is_emulated(&instruction)) {
-        holders = follow_value(&instruction, holders);
-        if (!holders || !can_probe_after(&instruction, needs.fixed_slots) ||
+    *site = (struct entry_site){function.address, instruction_end(&instruction)};
+    while (!instruction_is_emulated(&instruction))
+        if (!can_probe_after(&instruction, fixed_slots) ||
             !decode(function, instruction_end(&instruction), &instruction))
             return true;
-    }
     if (instruction.address != function.address &&
         !may_jump_into_prologue(function, instruction.address))
-        *site = (struct entry_site){instruction.address, instruction_end(&instruction),
-                                    __builtin_ctz(holders)};
+        *site = (struct entry_site){instruction.address, instruction_end(&instruction)};
     return true;
 }

@@ -12,6 +12,7 @@ struct catalog *catalog_new(void)
     catalog->functions = g_array_new(false, false, sizeof(struct function));
     g_array_set_clear_func(catalog->functions, clear_function);
     catalog->numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    catalog->actions = g_array_new(false, false, sizeof(struct action));
     return catalog;
 }
 
@@ -21,6 +22,7 @@ void catalog_free(struct catalog *catalog)
         return;
     g_hash_table_unref(catalog->numbers);
     g_array_unref(catalog->functions);
+    g_array_unref(catalog->actions);
     g_free(catalog);
 }
 

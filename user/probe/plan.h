@@ -2,11 +2,11 @@
 #pragma once
 
 #include "map_layouts.h"
-#include "target/object.h"
+#include "target/symbols.h"
 
 enum site_kind {
     SITE_CALL,
-    SITE_STEAL_BRANCH,
+    SITE_SCHEDULER,
     SITE_DEVICE_EVENT,
     SITE_LOADER_HOOK,
     SITE_KINDS,
@@ -29,6 +29,7 @@ struct catalog {
     GArray *functions; /* struct function, by number */
     GHashTable *numbers;
     unsigned sites;
+    GArray *actions; /* struct action */
 };
 
 struct catalog *catalog_new(void);

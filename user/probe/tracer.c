@@ -1,5 +1,6 @@
 #include "probe/tracer.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <gelf.h>
 #include <linux/membarrier.h>
@@ -8,10 +9,13 @@
 #include <unistd.h>
 
 #include "fail.h"
-#include "probe/seccomp_trial.h"
+#include "monotonic.h"
+#include "probe/own_code.h"
 #include "probe/skeleton.h"
+#include "target/host.h"
 
 #define STACK_BUFFER_SIZE (64 << 20)
+#define MAX_QUEUED_GOMP_TASKS 32768
 
 static const char *const link_names[] = {
     [LINK_PERF_EVENT] = "perf",
@@ -41,7 +45,7 @@ static struct bpf_program *program_for(const struct bpfprof_bpf *bpf, enum site_
 {
     struct bpf_program *const programs[SITE_KINDS] = {
         [SITE_CALL] = bpf->progs.call_entry,
-        [SITE_STEAL_BRANCH] = bpf->progs.steal_branch,
+        [SITE_SCHEDULER] = bpf->progs.scheduler_event,
         [SITE_DEVICE_EVENT] = bpf->progs.device_event,
         [SITE_LOADER_HOOK] = bpf->progs.loader_hook,
     };
@@ -62,6 +66,24 @@ static void choose_programs(struct tracer *tracer)
     link_prepare_program(bpf->progs.do_nothing, one_ended(tracer));
     for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++)
         link_prepare_program(program_for(bpf, kind), one_ended(tracer));
+}
+
+/* Even an empty table takes memory for its buckets. */
+static void leave_out_tasks(const struct bpfprof_bpf *bpf)
+{
+    struct bpf_map *const unused[] = {
+        bpf->maps.regions, bpf->maps.region_rows, bpf->maps.drawn_sites, bpf->maps.nodes,
+        bpf->maps.groups,  bpf->maps.task_frames, bpf->maps.task_lengths};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
+        bpf_map__set_max_entries(unused[i], 1);
+    bpf_map__set_max_entries(bpf->maps.tickets, MAX_QUEUED_GOMP_TASKS);
+    bpf_program__set_autoload(bpf->progs.context_switch, false);
+}
+
+static struct trial trial_of(const struct tracer *tracer)
+{
+    return (struct trial){tracer->bpf->progs.do_nothing, one_ended(tracer)};
 }
 
 static int note_news(void *context, void *data, size_t size G_GNUC_UNUSED)
@@ -110,6 +132,10 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
     bpf->rodata->pid_namespace = namespace.st_ino;
     bpf->rodata->target_pid = options->pid;
     bpf->rodata->from_start = bpf->bss->may_hold = options->started;
+    bpf->rodata->cpu_mask_words = (libbpf_num_possible_cpus() + 63) / 64;
+    bpf->rodata->trace_tasks = options->trace_tasks;
+    if (!options->trace_tasks)
+        leave_out_tasks(bpf);
     bpf->rodata->record_stacks = options->take_stack;
     if (options->take_stack)
         bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
@@ -118,6 +144,9 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
     choose_programs(tracer);
     if (bpfprof_bpf__load(bpf) || bpfprof_bpf__attach(bpf))
         return explain_load_failure(errno, error);
+    if (options->trace_tasks &&
+        !measure_traps(trial_of(tracer), &tracer->links, (uint64_t *)bpf->bss->trap_ns))
+        return FAIL(error, "the kernel refused the probe that measures what a probe costs");
     tracer->events =
         ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
     if (options->take_stack)
@@ -195,6 +224,8 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 {
     for (guint i = 0; i < catalog->functions->len; i++)
         tracer->bpf->bss->api_calls[i] = g_array_index(catalog->functions, struct function, i).call;
+    for (guint i = 0; i < catalog->actions->len; i++)
+        tracer->bpf->bss->actions[i] = g_array_index(catalog->actions, struct action, i);
     for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++) {
         int status = attach_kind(tracer, object, sites, kind);
 
@@ -207,25 +238,44 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer)
 {
-    return returns_survive_seccomp(tracer->bpf->progs.do_nothing, one_ended(tracer));
+    return returns_survive_seccomp(trial_of(tracer));
 }
 
-void tracer_start_counting(struct tracer *tracer, uint64_t now_ns)
+static void read_all_counters(const struct tracer *tracer)
 {
-    tracer->bpf->bss->counting_since_ns = now_ns;
+    int iterator = bpf_iter_create(bpf_link__fd(tracer->bpf->links.read_all_counters));
+    char nothing;
+
+    while (read(iterator, &nothing, sizeof(nothing)) < 0 && errno == EAGAIN)
+        continue;
+    close(iterator);
+}
+
+uint64_t tracer_start_counting(struct tracer *tracer)
+{
+    tracer->stolen_ns = host_stolen_ns();
+    read_all_counters(tracer);
+    tracer->bpf->bss->counting_since_ns = now_ns();
     tracer->bpf->bss->counting = true;
+    return tracer->bpf->bss->counting_since_ns;
 }
 
-void tracer_stop_counting(struct tracer *tracer)
+uint64_t tracer_stop_counting(struct tracer *tracer)
 {
+    bool was_counting = tracer->bpf->bss->counting;
+
     tracer->bpf->bss->counting = false;
     tracer->bpf->bss->may_hold = false;
-}
 
-void tracer_settle(void)
-{
+    uint64_t end_ns = now_ns();
+
+    if (was_counting)
+        read_all_counters(tracer);
+    tracer->stolen_ns =
+        was_counting && tracer->stolen_ns >= 0 ? host_stolen_ns() - tracer->stolen_ns : -1;
     /* An RCU grace period, which outlasts any handler that is running now. */
     syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+    return end_ns;
 }
 
 int tracer_stacks_fd(const struct tracer *tracer)

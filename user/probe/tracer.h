@@ -13,11 +13,13 @@ struct tracer {
     struct mapping_event news;  /* the events not yet taken, as one */
     bool has_news;
     pid_t pid;
+    int64_t stolen_ns; /* by the hypervisor, from all CPUs while counting; negative if unknown */
 };
 
 struct tracer_options {
     pid_t pid;
     bool started; /* by bpfprof: it is seen from its first instruction, and may be held */
+    bool trace_tasks;
     ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */
     void *stack_context;
     const char *const *runtime_markers; /* ends with null */
@@ -35,11 +37,11 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 /* Whether this kernel's return probes are safe in a process with a seccomp filter. */
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer);
 
-void tracer_start_counting(struct tracer *tracer, uint64_t now_ns);
+/* Returns the time. */
+uint64_t tracer_start_counting(struct tracer *tracer);
 
-/* After both of these no figure changes, and the target is not held again. */
-void tracer_stop_counting(struct tracer *tracer);
-void tracer_settle(void);
+/* Returns the time. After this no figure changes, and the target is not held again. */
+uint64_t tracer_stop_counting(struct tracer *tracer);
 
 /* Readable when stacks wait; negative if they are not wanted. */
 int tracer_stacks_fd(const struct tracer *tracer);

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include <math.h>
+
 #include "profile/schema.h"
 
 struct profile *profile_new(void)
@@ -32,6 +34,11 @@ int64_t add_figures(int64_t a, int64_t b)
     int64_t sum;
 
     return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? NOT_MEASURED : sum;
+}
+
+double ratio_of(double value)
+{
+    return round(value * 1000) / 1000;
 }
 
 int64_t sum_of_rows(const GPtrArray *rows, size_t offset)
@@ -85,6 +92,13 @@ static int compare_contexts(const void *left, const void *right)
     return strcmp(a->api, b->api) ?: larger_first(b->id, a->id);
 }
 
+static int compare_schedulers(const void *left, const void *right)
+{
+    const struct scheduler_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return larger_first(a->workers->len, b->workers->len);
+}
+
 static int by_figure(const void *left, const void *right, void *offset)
 {
     return larger_first(G_STRUCT_MEMBER(int64_t, *(void *const *)left, (size_t)offset),
@@ -105,6 +119,15 @@ void profile_sort(struct profile *profile)
     SORT_BY(profile->waits, wait_row, total_ns);
     SORT_BY(profile->gpu_timers, timer_row, device_ns);
     SORT_BY(profile->stacks, stack_row, count);
+    SORT_BY(profile->thread_times, thread_time_row, cpu_ns);
+    g_ptr_array_sort(profile->schedulers, compare_schedulers);
+    for (guint i = 0; i < profile->schedulers->len; i++) {
+        struct scheduler_row *scheduler = profile->schedulers->pdata[i];
+
+        SORT_BY(scheduler->workers, worker_row, tasks);
+        SORT_BY(scheduler->workers, worker_row, steals);
+        SORT_BY(scheduler->steal_matrix, steal_row, steals);
+    }
     for (guint i = 0; i < profile->contexts->len; i++) {
         struct context_row *context = profile->contexts->pdata[i];
 

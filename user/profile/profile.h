@@ -83,10 +83,52 @@ struct stack_row {
     GPtrArray *frames;
 };
 
+struct worker_row {
+    int64_t tid;
+    char *name;
+    int64_t steals, failed_steals, cas_ops, steal_ns, tasks, migrated_tasks;
+};
+
+struct steal_row {
+    int64_t thief, victim, steals;
+};
+
+struct bucket_row {
+    int64_t from_ns, below_ns, count;
+};
+
+struct speedup_row {
+    int64_t cores;
+    double at_least, at_most;
+};
+
+struct node_row {
+    int64_t id, tid, start_ns, work_ns, after, before;
+    bool critical;
+};
+
+struct region_row {
+    char *site, *object, *span_unknown;
+    int64_t count, wall_ns, work_ns, span_ns, threads;
+    int64_t tasks, migrated_tasks, max_spawn_depth, max_stack_bytes, dag_span_ns;
+    double parallelism, imbalance;
+    bool dag_is_cut;
+    GPtrArray *speedups, *dag;
+};
+
 struct scheduler_row {
-    char *runtime;
+    char *runtime, *span_unknown;
     int64_t steals, failed_steals, cas_ops, steal_ns;
-    int64_t tasks, migrated_tasks, work_ns, span_ns, max_spawn_depth;
+    int64_t tasks, migrated_tasks, work_ns, span_ns, max_spawn_depth, max_stack_bytes, probe_ns;
+    int64_t task_mean_ns, task_p50_ns, task_p99_ns, task_max_ns;
+    double parallelism;
+    GPtrArray *workers, *steal_matrix, *task_lengths, *speedups, *regions;
+};
+
+struct thread_time_row {
+    int64_t tid;
+    char *name;
+    int64_t cpu_ns, runnable_ns, blocked_ns, voluntary_switches, involuntary_switches, migrations;
 };
 
 struct finding {
@@ -101,12 +143,21 @@ struct lost {
 
 struct profile {
     char *program, *host;
-    int64_t pid, duration_ns, paused_ns, allocation_ns;
+    int64_t pid, duration_ns, paused_ns, allocation_ns, cpus, hypervisor_steal_ns;
     GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
     GPtrArray *contexts, *launch_shapes, *longest_kernels, *longest_transfers, *waits, *ranges;
-    GPtrArray *gpu_timers, *stacks;
+    GPtrArray *gpu_timers, *stacks, *thread_times;
     struct lost lost;
 };
+
+/* Declares a pointer to each row of a list in turn. NOLINTBEGIN(bugprone-macro-parentheses) */
+/* clang-format off */
+#define FOR_EACH_ROW(type, name, list)                                                             \
+    for (struct type *name, **name##_at = (struct type **)(list)->pdata;                           \
+         name##_at - (struct type **)(list)->pdata < (list)->len && (name = *name##_at);           \
+         name##_at++)
+/* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
@@ -123,3 +174,6 @@ int64_t sum_of_rows(const GPtrArray *rows, size_t offset);
 #define SUM(rows, type, member) sum_of_rows(rows, offsetof(struct type, member))
 
 int64_t add_figures(int64_t a, int64_t b);
+
+/* Rounds to the thousandths that a saved profile keeps. */
+double ratio_of(double value);

@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FIELD(type, member, schema) {#member, type, offsetof(struct ROW, member), schema}
 #define FIGURE(member) FIELD(FIELD_FIGURE, member, NULL)
+#define RATIO(member) FIELD(FIELD_RATIO, member, NULL)
 #define TEXT(member) FIELD(FIELD_TEXT, member, NULL)
 #define OPTIONAL_TEXT(member) FIELD(FIELD_OPTIONAL_TEXT, member, NULL)
 #define LABEL(member) FIELD(FIELD_LABEL, member, NULL)
@@ -79,11 +80,52 @@ const struct schema stack_schema = SCHEMA(TEXT(function), FIGURE(count), FIGURE(
                                           FLAG(truncated), LIST(frames, frame_schema));
 #undef ROW
 
+#define ROW worker_row
+const struct schema worker_schema =
+    SCHEMA(FIGURE(tid), TEXT(name), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops),
+           FIGURE(steal_ns), FIGURE(tasks), FIGURE(migrated_tasks));
+#undef ROW
+
+#define ROW steal_row
+const struct schema steal_schema = SCHEMA(FIGURE(thief), FIGURE(victim), FIGURE(steals));
+#undef ROW
+
+#define ROW bucket_row
+const struct schema bucket_schema = SCHEMA(FIGURE(from_ns), FIGURE(below_ns), FIGURE(count));
+#undef ROW
+
+#define ROW speedup_row
+const struct schema speedup_schema = SCHEMA(FIGURE(cores), RATIO(at_least), RATIO(at_most));
+#undef ROW
+
+#define ROW node_row
+const struct schema node_schema = SCHEMA(FIGURE(id), FIGURE(tid), FIGURE(start_ns), FIGURE(work_ns),
+                                         FIGURE(after), FIGURE(before), FLAG(critical));
+#undef ROW
+
+#define TASK_FIELDS                                                                                \
+    FIGURE(tasks), FIGURE(migrated_tasks), FIGURE(work_ns), FIGURE(span_ns),                       \
+        OPTIONAL_TEXT(span_unknown), RATIO(parallelism), FIGURE(max_spawn_depth),                  \
+        FIGURE(max_stack_bytes), LIST(speedups, speedup_schema)
+
+#define ROW region_row
+const struct schema region_schema = SCHEMA(
+    OPTIONAL_TEXT(site), OPTIONAL_TEXT(object), FIGURE(count), FIGURE(wall_ns), FIGURE(threads),
+    RATIO(imbalance), TASK_FIELDS, FIGURE(dag_span_ns), FLAG(dag_is_cut), LIST(dag, node_schema));
+#undef ROW
+
 #define ROW scheduler_row
-const struct schema scheduler_schema =
-    SCHEMA(TEXT(runtime), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops), FIGURE(steal_ns),
-           FIGURE(tasks), FIGURE(migrated_tasks), FIGURE(work_ns), FIGURE(span_ns),
-           FIGURE(max_spawn_depth));
+const struct schema scheduler_schema = SCHEMA(
+    TEXT(runtime), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops), FIGURE(steal_ns),
+    TASK_FIELDS, FIGURE(probe_ns), FIGURE(task_mean_ns), FIGURE(task_p50_ns), FIGURE(task_p99_ns),
+    FIGURE(task_max_ns), LIST(task_lengths, bucket_schema), LIST(workers, worker_schema),
+    LIST(steal_matrix, steal_schema), LIST(regions, region_schema));
+#undef ROW
+
+#define ROW thread_time_row
+const struct schema thread_time_schema =
+    SCHEMA(FIGURE(tid), TEXT(name), FIGURE(cpu_ns), FIGURE(runnable_ns), FIGURE(blocked_ns),
+           FIGURE(voluntary_switches), FIGURE(involuntary_switches), FIGURE(migrations));
 #undef ROW
 
 #define ROW finding
@@ -101,19 +143,22 @@ const struct schema lost_schema = SCHEMA(
     CAUSE("object_table_full", LOST_OBJECT_TABLE_FULL),
     CAUSE("range_table_full", LOST_RANGE_TABLE_FULL),
     CAUSE("evidence_table_full", LOST_EVIDENCE_TABLE_FULL),
-    CAUSE("stack_buffer_full", LOST_STACK_BUFFER_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("stack_buffer_full", LOST_STACK_BUFFER_FULL),
+    CAUSE("task_table_full", LOST_TASK_TABLE_FULL),
+    CAUSE("steal_table_full", LOST_STEAL_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
     CAUSE("unwound", LOST_UNWOUND));
 #undef ROW
 
 #define ROW profile
 const struct schema profile_schema = SCHEMA(
     OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
-    FIGURE(paused_ns), FIGURE(allocation_ns), LIST(functions, function_schema),
-    LIST(threads, thread_schema), LIST(kernels, kernel_schema), LIST(transfers, transfer_schema),
-    LIST(contexts, context_schema), LIST(launch_shapes, shape_schema),
-    LIST(longest_kernels, longest_schema), LIST(longest_transfers, longest_schema),
-    LIST(waits, wait_schema), LIST(ranges, range_schema), LIST(gpu_timers, timer_schema),
-    LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema), LIST(findings, finding_schema),
+    FIGURE(paused_ns), FIGURE(allocation_ns), FIGURE(cpus), FIGURE(hypervisor_steal_ns),
+    LIST(functions, function_schema), LIST(threads, thread_schema), LIST(kernels, kernel_schema),
+    LIST(transfers, transfer_schema), LIST(contexts, context_schema),
+    LIST(launch_shapes, shape_schema), LIST(longest_kernels, longest_schema),
+    LIST(longest_transfers, longest_schema), LIST(waits, wait_schema), LIST(ranges, range_schema),
+    LIST(gpu_timers, timer_schema), LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema),
+    LIST(thread_times, thread_time_schema), LIST(findings, finding_schema),
     FIELD(FIELD_RECORD, lost, &lost_schema));
 #undef ROW
 
@@ -122,6 +167,8 @@ static void record_init(const struct schema *schema, void *record)
     for (const struct field *field = schema->fields; field->key; field++) {
         if (field->type == FIELD_FIGURE)
             FIELD_OF(int64_t, record, field) = NOT_MEASURED;
+        else if (field->type == FIELD_RATIO)
+            FIELD_OF(double, record, field) = NOT_MEASURED;
         else if (field->type == FIELD_LIST)
             FIELD_OF(GPtrArray *, record, field) = g_ptr_array_new();
         else if (field->type == FIELD_RECORD)

@@ -5,6 +5,7 @@
 
 enum field_type {
     FIELD_FIGURE,
+    FIELD_RATIO, /* a double */
     FIELD_TEXT,
     FIELD_OPTIONAL_TEXT,
     FIELD_LABEL, /* optional text, saved as a number if it is one */
@@ -27,7 +28,9 @@ struct schema {
 
 extern const struct schema profile_schema, function_schema, thread_schema, kernel_schema,
     transfer_schema, scheduler_schema, finding_schema, lost_schema, context_schema, shape_schema,
-    longest_schema, wait_schema, range_schema, timer_schema, stack_schema, frame_schema;
+    longest_schema, wait_schema, range_schema, timer_schema, stack_schema, frame_schema,
+    worker_schema, steal_schema, bucket_schema, speedup_schema, node_schema, region_schema,
+    thread_time_schema;
 
 #define FIELD_OF(type, record, field) G_STRUCT_MEMBER(type, record, (field)->offset)
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "histogram.h"
+#include "profile/schema.h"
 
 static int compare_buckets(const void *left, const void *right)
 {
@@ -59,4 +59,31 @@ void describe_calls(struct function_row *row, const struct call_stats *stats, GA
     row->stddev_ns = standard_deviation(stats);
     row->p50_ns = percentile(stats, buckets, 50);
     row->p99_ns = percentile(stats, buckets, 99);
+}
+
+void append_buckets(GArray *buckets, uint32_t row_number, const struct histogram_row *row)
+{
+    for (uint32_t i = 0; i < HISTOGRAM_ROW_SIZE; i++) {
+        struct bucket_count entry = {row_number * HISTOGRAM_ROW_SIZE + i, row->counts[i]};
+
+        if (entry.count)
+            g_array_append_val(buckets, entry);
+    }
+}
+
+void list_buckets(GPtrArray *list, const GArray *buckets)
+{
+    struct bucket_row *row = NULL;
+
+    for (guint i = 0; i < buckets->len; i++) {
+        const struct bucket_count *entry = &g_array_index(buckets, struct bucket_count, i);
+        int64_t from_ns = (int64_t)histogram_bucket_start(entry->bucket);
+
+        if (!row || row->from_ns != from_ns) {
+            row = record_append(list, &bucket_schema);
+            *row = (struct bucket_row){from_ns,
+                                       from_ns + (int64_t)histogram_bucket_width(entry->bucket), 0};
+        }
+        row->count += (int64_t)entry->count;
+    }
 }

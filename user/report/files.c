@@ -12,7 +12,8 @@
 #define MAX_INPUT_MIB 256
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const struct format *const formats[] = {&json_format, &perf_format, &html_format};
+static const struct format *const formats[] = {&json_format, &perf_format, &html_format,
+                                               &dot_format};
 
 static const struct format *format_of(const char *path)
 {

@@ -10,7 +10,7 @@ struct format {
     bool (*render)(const struct profile *profile, const GString *old, GString *out, GError **error);
 };
 
-extern const struct format json_format, perf_format, html_format;
+extern const struct format json_format, perf_format, html_format, dot_format;
 
 struct profile *json_parse_profile(const GString *text, GError **error);
 

@@ -1,4 +1,5 @@
 /* The stored form of a profile. */
+#include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -44,6 +45,9 @@ static json_t *field_to_json(const struct field *field, const void *record)
         return FIELD_OF(int64_t, record, field) < 0
                    ? NULL
                    : json_integer(FIELD_OF(int64_t, record, field));
+    case FIELD_RATIO:
+        return FIELD_OF(double, record, field) < 0 ? NULL
+                                                   : json_real(FIELD_OF(double, record, field));
     case FIELD_LABEL:
         return label_to_json(FIELD_OF(char *, record, field));
     case FIELD_FLAG:
@@ -79,7 +83,8 @@ static bool render_json(const struct profile *profile, const GString *old G_GNUC
     /* Part of the format, though nothing measures it. */
     json_object_set_new(root, "ticks", json_null());
     /* In ASCII, no name can hold a terminal's control codes. */
-    json_dump_callback(root, append, out, JSON_INDENT(1) | JSON_ENSURE_ASCII);
+    json_dump_callback(root, append, out,
+                       JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG));
     g_string_append_c(out, '\n');
     return true;
 }
@@ -128,6 +133,10 @@ static bool read_field(const json_t *value, const struct field *field, void *rec
     switch (field->type) {
     case FIELD_FIGURE:
         return read_figure(value, &FIELD_OF(int64_t, record, field), error);
+    case FIELD_RATIO:
+        FIELD_OF(double, record, field) = json_number_value(value);
+        return (json_is_number(value) && json_number_value(value) >= 0) ||
+               FAIL(error, " must be null or a number that is not negative");
     case FIELD_FLAG:
         FIELD_OF(bool, record, field) = json_is_true(value);
         return json_is_boolean(value) || FAIL(error, " must be true or false");

@@ -1,5 +1,7 @@
 #include "report/table.h"
 
+#include "report/units.h"
+
 #define BRIEF_ROWS 12
 
 static void clear_row(void *row)
@@ -36,4 +38,17 @@ int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
     for (guint i = 0; i < rows->len; i++)
         sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
     return sum;
+}
+
+void add_sentence(GStrvBuilder *sentences, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+
+    g_autofree char *raw = g_strdup_vprintf(format, args);
+    g_autofree char *sentence = printable(raw);
+
+    va_end(args);
+    g_strv_builder_add(sentences, sentence);
 }

@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 
-#define MAX_COLUMNS 12
+#define MAX_COLUMNS 14
 
 struct column {
     const char *title; /* null ends the columns */
@@ -37,3 +37,6 @@ double share_of(int64_t part, int64_t whole);
 /* Leaves out the rows that lack the figure. */
 int64_t sum_of_measured(const GPtrArray *rows, size_t offset);
 #define SUM_OF_MEASURED(rows, type, member) sum_of_measured(rows, offsetof(struct type, member))
+
+/* Names in it stay text. */
+G_GNUC_PRINTF(2, 3) void add_sentence(GStrvBuilder *sentences, const char *format, ...);

@@ -70,6 +70,11 @@ char *format_percent(int64_t part, int64_t whole)
     return g_strdup_printf("%.1f%%", 100 * (double)part / (double)whole);
 }
 
+char *format_ratio(double ratio)
+{
+    return ratio < 0 ? g_strdup(NO_FIGURE) : g_strdup_printf("%.*f", ratio < 99.95 ? 1 : 0, ratio);
+}
+
 char *format_count_of(int64_t count, const char *one, const char *many)
 {
     g_autofree char *number = format_count(count);

@@ -10,6 +10,8 @@ char *format_time(int64_t ns);
 char *format_bytes(int64_t bytes);
 char *format_percent(int64_t part, int64_t whole);
 
+char *format_ratio(double ratio);
+
 /* "1 call", "1,024 calls" */
 char *format_count_of(int64_t count, const char *one, const char *many);
 

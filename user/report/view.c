@@ -4,6 +4,7 @@
 
 #include "profile/schema.h"
 #include "report/gpu_tables.h"
+#include "report/scheduler_tables.h"
 #include "report/units.h"
 
 static int64_t time_in_calls(const GPtrArray *functions)
@@ -111,36 +112,6 @@ static struct table *view_transfers(const GPtrArray *transfers)
     return table;
 }
 
-static int most_steals_first(const void *left, const void *right)
-{
-    const struct thread_row *a = *(void *const *)left, *b = *(void *const *)right;
-
-    return (a->steals < b->steals) - (a->steals > b->steals);
-}
-
-static struct table *view_steals(GPtrArray *threads)
-{
-    static const struct column columns[] = {
-        {"thread", .is_text = true}, {.title = "tid"},     {.title = "steals"},
-        {.title = "failed"},         {.title = "success"}, {0},
-    };
-    struct table *table = table_new("Steals", "by the thread that tried", columns);
-    g_autoptr(GPtrArray) thieves = g_ptr_array_copy(threads, NULL, NULL);
-    int64_t all = SUM(threads, thread_row, steals);
-
-    g_ptr_array_sort(thieves, most_steals_first);
-    for (guint i = 0; i < thieves->len; i++) {
-        const struct thread_row *row = thieves->pdata[i];
-        int64_t attempts = add_figures(row->steals, row->failed_steals);
-
-        if (attempts > 0)
-            ADD_ROW(table, share_of(row->steals, all), printable(row->name), format_id(row->tid),
-                    format_count(row->steals), format_count(row->failed_steals),
-                    format_percent(row->steals, attempts));
-    }
-    return table;
-}
-
 static struct table *view_threads(const struct profile *profile)
 {
     static const struct column columns[] = {
@@ -177,7 +148,12 @@ GPtrArray *view_tables(const struct profile *profile)
         view_transfers(profile->transfers),
         view_waits(profile->waits),
         view_timers(profile->gpu_timers),
-        view_steals(profile->threads),
+        view_regions(profile),
+        view_speedups(profile),
+        view_task_lengths(profile),
+        view_workers(profile),
+        view_victims(profile),
+        view_thread_times(profile),
         view_threads(profile),
         view_stacks(profile->stacks),
         view_contexts(profile->contexts),
@@ -203,20 +179,6 @@ char *view_title(const struct profile *profile)
     g_autofree char *duration = format_time(profile->duration_ns);
 
     return g_strdup_printf("%s (pid %s), %s", program, pid, duration);
-}
-
-G_GNUC_PRINTF(2, 3)
-static void add_sentence(GStrvBuilder *sentences, const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-
-    g_autofree char *raw = g_strdup_vprintf(format, args);
-    g_autofree char *sentence = printable(raw);
-
-    va_end(args);
-    g_strv_builder_add(sentences, sentence);
 }
 
 static void describe_time(const struct profile *profile, GStrvBuilder *sentences)
@@ -257,15 +219,7 @@ GStrv view_headlines(const struct profile *profile)
         describe_time(profile, sentences);
     if (profile->kernels->len)
         describe_kernels(profile->kernels, sentences);
-    for (guint i = 0; i < profile->schedulers->len; i++) {
-        const struct scheduler_row *row = profile->schedulers->pdata[i];
-        g_autofree char *steals = format_count_of(row->steals, "steal", "steals");
-        g_autofree char *failed =
-            format_count_of(row->failed_steals, "failed attempt", "failed attempts");
-
-        if (row->steals >= 0)
-            add_sentence(sentences, "%s and %s in %s.", steals, failed, row->runtime);
-    }
+    describe_schedulers(profile, sentences);
     if (!profile->threads->len && !profile->kernels->len && !profile->transfers->len)
         add_sentence(sentences, "Nothing was counted.");
     return g_strv_builder_end(sentences);
@@ -306,6 +260,7 @@ GStrv view_notes(const struct profile *profile)
     for (guint i = 0; i < profile->findings->len; i++)
         add_sentence(sentences, "%s", ((struct finding *)profile->findings->pdata[i])->message);
     explain_missing_device_time(profile->kernels, sentences);
+    explain_missing_spans(profile, sentences);
     if (open_calls > 0) {
         g_autofree char *calls = format_count_of(open_calls, "call", "calls");
 

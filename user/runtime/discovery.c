@@ -1,20 +1,24 @@
 #include "runtime/discovery.h"
 
+#include "fail.h"
+
 static void clear_sighting(void *sighting)
 {
     g_ptr_array_unref(((struct sighting *)sighting)->problems);
 }
 
-struct discovery *discovery_new(struct process *process, struct tracer_options options,
-                                GError **error)
+struct discovery *discovery_new(struct process *process, const struct wishes *wishes,
+                                struct tracer_options options, GError **error)
 {
     const char *markers[MAX_RUNTIME_MARKERS + 1] = {0};
 
     options.pid = process->pid;
     options.runtime_markers = markers;
-    for (int i = 0; runtimes[i]; i++) {
+    options.trace_tasks = wishes->tasks;
+    for (int i = 0, count = 0; runtimes[i]; i++) {
         g_assert(i < MAX_RUNTIME_MARKERS);
-        markers[i] = runtimes[i]->marker;
+        if (runtimes[i]->marker)
+            markers[count++] = runtimes[i]->marker;
     }
 
     struct tracer *tracer = tracer_new(&options, error);
@@ -24,7 +28,10 @@ struct discovery *discovery_new(struct process *process, struct tracer_options o
 
     struct discovery *discovery = g_new(struct discovery, 1);
 
-    *discovery = (struct discovery){process, tracer, catalog_new(),
+    *discovery = (struct discovery){process,
+                                    wishes,
+                                    tracer,
+                                    catalog_new(),
                                     g_array_new(false, false, sizeof(struct sighting)),
                                     g_hash_table_new(NULL, NULL)};
     g_array_set_clear_func(discovery->sightings, clear_sighting);
@@ -52,52 +59,60 @@ static const char *hazard(const struct discovery *discovery, const struct module
         if (!process_code_is_intact(process, module,
                                     g_array_index(sites, struct site, i).relies_on))
             return "its code in memory differs from the file, so a probe could corrupt it";
-    if (runtime->kind != RUNTIME_GPU_API)
-        return NULL;
-    if (process_has_shadow_stack(process))
-        return "the process has a hardware shadow stack, which return probes can break";
-    if (process_has_seccomp_filter(process) && !tracer_is_safe_under_seccomp(discovery->tracer))
+    if (runtime->kind != RUNTIME_LOADER && process_has_shadow_stack(process))
+        return "the process has a hardware shadow stack, which probes on calls and returns can "
+               "break";
+    if (runtime->kind == RUNTIME_GPU_API && process_has_seccomp_filter(process) &&
+        !tracer_is_safe_under_seccomp(discovery->tracer))
         return "on this kernel, return probes kill a process that has a seccomp filter. Use Linux "
                "6.12.14, 6.13.3 or later";
     return NULL;
 }
 
 static void probe_runtime(struct discovery *discovery, const struct module *module,
-                          const GArray *exports, struct sighting *sighting)
+                          struct planning *planning, bool late)
 {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
+    g_autoptr(GArray) sites = planning->sites = g_array_new(false, false, sizeof(struct site));
     g_autoptr(GError) error = NULL;
-    struct planning planning = {module->object, exports, discovery->catalog, sites,
-                                sighting->problems};
 
-    sighting->runtime->plan(&planning);
+    planning->problems = g_ptr_array_new_with_free_func(g_free);
+    planning->runtime->plan(planning);
 
-    const char *obstacle = hazard(discovery, module, sighting->runtime, sites);
+    const char *obstacle = hazard(discovery, module, planning->runtime, sites);
 
     if (!obstacle &&
         !tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, &error))
         obstacle = error->message;
     if (obstacle)
-        g_ptr_array_add(sighting->problems, g_strdup(obstacle));
-    sighting->probed = !obstacle && sites->len;
+        note_problem(planning, "%s", obstacle);
+
+    struct sighting sighting = {planning->runtime,       module->object,
+                                planning->problems,      obstacle ? 0 : planning->measures,
+                                !obstacle && sites->len, late};
+
+    g_array_append_val(discovery->sightings, sighting);
+}
+
+static bool holds_runtime(const struct planning *planning)
+{
+    const struct runtime *runtime = planning->runtime;
+    const struct symbol *marker =
+        runtime->marker ? symbols_find(planning->exports, runtime->marker) : NULL;
+
+    /* Programs that load a runtime by hand often export pointers under its names. */
+    return (marker && marker->is_function) ||
+           (runtime->is_hidden_in && runtime->is_hidden_in(planning));
 }
 
 static void examine(struct discovery *discovery, const struct module *module, bool late)
 {
-    g_autoptr(GArray) exports = object_symbols(module->object, SYMBOLS_EXPORTED);
-
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-        const struct symbol *marker = symbols_find(exports, (*runtime)->marker);
+        struct planning planning = {*runtime, module->object,
+                                    object_symbols(module->object, SYMBOLS_EXPORTED),
+                                    discovery->wishes, .catalog = discovery->catalog};
 
-        /* Programs that load a runtime by hand often export pointers under its names. */
-        if (!marker || !marker->is_function)
-            continue;
-
-        struct sighting sighting = {*runtime, module->object,
-                                    g_ptr_array_new_with_free_func(g_free), .late = late};
-
-        probe_runtime(discovery, module, exports, &sighting);
-        g_array_append_val(discovery->sightings, sighting);
+        if (holds_runtime(&planning))
+            probe_runtime(discovery, module, &planning, late);
     }
 }
 
@@ -115,6 +130,21 @@ bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GE
             examine(discovery, module, late);
     }
     return complete;
+}
+
+bool discovery_check_wishes(const struct discovery *discovery, GError **error)
+{
+    g_autoptr(GList) objects = g_hash_table_get_keys(discovery->objects_examined);
+
+    for (enum custom_role role = 0; role < CUSTOM_ROLES; role++) {
+        const struct pattern *pattern = discovery->wishes->custom[role].pattern;
+        g_autofree char *miss =
+            pattern && !pattern->has_matched ? pattern_explain_miss(pattern, objects) : NULL;
+
+        if (miss)
+            return FAIL(error, "%s", miss);
+    }
+    return true;
 }
 
 bool discovery_has(const struct discovery *discovery, enum runtime_kind kind)

@@ -9,12 +9,14 @@ struct sighting {
     const struct runtime *runtime;
     const struct object *object;
     GPtrArray *problems; /* sentences */
+    unsigned measures;
     bool probed;
     bool late; /* the target could run it before the probes were in */
 };
 
 struct discovery {
     struct process *process;
+    const struct wishes *wishes;
     struct tracer *tracer;
     struct catalog *catalog;
     GArray *sightings;
@@ -22,12 +24,15 @@ struct discovery {
 };
 
 /* Fills in the pid and the markers of the options. */
-struct discovery *discovery_new(struct process *process, struct tracer_options options,
-                                GError **error);
+struct discovery *discovery_new(struct process *process, const struct wishes *wishes,
+                                struct tracer_options options, GError **error);
 void discovery_free(struct discovery *discovery);
 
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
+
+/* Fails if a function that the user named is in none of the objects so far. */
+bool discovery_check_wishes(const struct discovery *discovery, GError **error);
 
 bool discovery_has(const struct discovery *discovery, enum runtime_kind kind);
 

@@ -66,16 +66,14 @@ const char *gpu_api_status_name(enum gpu_api api, int64_t status)
 static void plan_call(struct planning *planning, const struct symbol *symbol, const char *name,
                       const struct api_call *call)
 {
-    struct entry_needs needs = {.fixed_slots = needed_slots(call)};
     struct site site = {.kind = SITE_CALL};
 
-    if (!plan_entry(planning, symbol, needs, &site, NULL))
+    if (!plan_entry(planning, symbol, needed_slots(call), &site))
         return;
     if (catalog_add_site(planning->catalog, name, call, &site.cookie))
         g_array_append_val(planning->sites, site);
     else
-        g_ptr_array_add(planning->problems,
-                        g_strdup_printf("%s is past the limit on functions", name));
+        note_problem(planning, "%s is past the limit on functions", name);
 }
 
 void gpu_api_plan(struct planning *planning, const struct api_table *table)

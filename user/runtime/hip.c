@@ -195,4 +195,10 @@ static void plan_hip(struct planning *planning)
     gpu_api_plan(planning, &hip_table);
 }
 
-const struct runtime hip_runtime = {"hip", "HIP", RUNTIME_GPU_API, "hipLaunchKernel", plan_hip};
+const struct runtime hip_runtime = {
+    .id = "hip",
+    .title = "HIP",
+    .kind = RUNTIME_GPU_API,
+    .marker = "hipLaunchKernel",
+    .plan = plan_hip,
+};

@@ -7,6 +7,7 @@
 #include "runtime/hip_stubs.h"
 
 #include "probe/decode.h"
+#include "target/symbols.h"
 
 #define MAX_SETUP_INSTRUCTIONS 16
 
@@ -38,7 +39,7 @@ void hip_stubs_free(struct hip_stubs *stubs)
 
 static void index_symbols(const struct object *object, GHashTable *names)
 {
-    g_autoptr(GArray) symbols = object_symbols(object, SYMBOLS_ALL);
+    const GArray *symbols = object_symbols(object, SYMBOLS_ALL);
 
     for (guint i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);

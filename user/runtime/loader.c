@@ -7,12 +7,16 @@ static void plan_loader(struct planning *planning)
     const struct symbol *state = symbols_find(planning->exports, "_r_debug");
     struct site site = {.kind = SITE_LOADER_HOOK};
 
-    if (!plan_entry(planning, hook, (struct entry_needs){0}, &site, NULL))
+    if (!plan_entry(planning, hook, 0, &site))
         return;
     site.cookie = state ? state->address - site.address : 0;
     g_array_append_val(planning->sites, site);
 }
 
 const struct runtime loader_runtime = {
-    "loader", "the dynamic loader", RUNTIME_LOADER, "_dl_debug_state", plan_loader,
+    .id = "loader",
+    .title = "the dynamic loader",
+    .kind = RUNTIME_LOADER,
+    .marker = "_dl_debug_state",
+    .plan = plan_loader,
 };

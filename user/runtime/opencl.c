@@ -110,5 +110,9 @@ static void plan_opencl(struct planning *planning)
 }
 
 const struct runtime opencl_runtime = {
-    "opencl", "OpenCL", RUNTIME_GPU_API, "clEnqueueNDRangeKernel", plan_opencl,
+    .id = "opencl",
+    .title = "OpenCL",
+    .kind = RUNTIME_GPU_API,
+    .marker = "clEnqueueNDRangeKernel",
+    .plan = plan_opencl,
 };

@@ -1,20 +1,26 @@
+#include "probe/entry_site.h"
 #include "runtime/runtime.h"
 
-bool plan_entry(struct planning *planning, const struct symbol *function, struct entry_needs needs,
-                struct site *site, int *followed_slot)
+bool note_problem(struct planning *planning, const char *format, ...)
 {
-    struct code code = object_bytes(planning->object, function->address);
+    va_list args;
+
+    va_start(args, format);
+    g_ptr_array_add(planning->problems, g_strdup_vprintf(format, args));
+    va_end(args);
+    return false;
+}
+
+bool plan_entry(struct planning *planning, const struct symbol *function, uint32_t fixed_slots,
+                struct site *site)
+{
+    struct code code = symbol_code(planning->object, function);
     struct entry_site entry;
 
-    code.size = MIN(code.size, function->size);
-    if (!choose_entry_site(code, needs, &entry)) {
-        g_ptr_array_add(planning->problems, g_strdup_printf("%s can't be decoded", function->name));
-        return false;
-    }
+    if (!choose_entry_site(code, fixed_slots, &entry))
+        return note_problem(planning, "%s can't be decoded", function->name);
     code.size = entry.end - code.address;
     site->address = entry.address;
     site->relies_on = code;
-    if (followed_slot)
-        *followed_slot = entry.followed_slot;
     return true;
 }

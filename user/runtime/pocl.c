@@ -1,34 +1,44 @@
 /* PoCL's drivers tell its core when each command starts and ends, also without profiling. */
+#include "probe/points.h"
 #include "runtime/runtime.h"
 
 static const struct {
     const char *function;
-    int event_slot;
+    enum saved_register event;
     enum event_change change;
 } reports[] = {
     /* Some drivers call this one directly, and pocl_update_event_running calls it. */
-    {"pocl_update_event_running_unlocked", 1, EVENT_STARTS},
-    {"pocl_update_event_complete", 3, EVENT_ENDS},
+    {"pocl_update_event_running_unlocked", SAVED_RDI, EVENT_STARTS},
+    {"pocl_update_event_complete", SAVED_RDX, EVENT_ENDS},
 };
 
 static void plan_pocl(struct planning *planning)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
         const struct symbol *function = symbols_find(planning->exports, reports[i].function);
-        struct entry_needs needs = {.followed_slot = reports[i].event_slot};
-        struct site site = {.kind = SITE_DEVICE_EVENT};
-        int slot;
+        g_autoptr(Flow) flow =
+            function ? flow_new(planning->object, symbol_code(planning->object, function)) : NULL;
+        g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct point));
 
-        if (!function || !plan_entry(planning, function, needs, &site, &slot)) {
+        if (!flow || !points_at_or_after(flow, flow->entry,
+                                         (place_list){{.base = 1 + reports[i].event}}, points)) {
             g_array_set_size(planning->sites, 0);
-            g_ptr_array_add(planning->problems, g_strdup("this build gives no device times"));
+            note_problem(planning, "this build gives no device times");
             return;
         }
-        site.cookie = EVENT_COOKIE(reports[i].change, slot);
+
+        const struct point *point = &g_array_index(points, struct point, 0);
+        struct site site = {SITE_DEVICE_EVENT, point->code.address,
+                            place_to_cookie(point->values[0]) | reports[i].change, point->code};
+
         g_array_append_val(planning->sites, site);
     }
 }
 
 const struct runtime pocl_runtime = {
-    "pocl", "PoCL", RUNTIME_GPU_DRIVER, "pocl_update_event_running_unlocked", plan_pocl,
+    .id = "pocl",
+    .title = "PoCL",
+    .kind = RUNTIME_GPU_DRIVER,
+    .marker = "pocl_update_event_running_unlocked",
+    .plan = plan_pocl,
 };

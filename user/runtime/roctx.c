@@ -22,5 +22,10 @@ static void plan_roctx(struct planning *planning)
     gpu_api_plan(planning, &roctx_table);
 }
 
-const struct runtime roctx_runtime = {"roctx", "ROCTx", RUNTIME_GPU_API, "roctxRangePushA",
-                                      plan_roctx};
+const struct runtime roctx_runtime = {
+    .id = "roctx",
+    .title = "ROCTx",
+    .kind = RUNTIME_GPU_API,
+    .marker = "roctxRangePushA",
+    .plan = plan_roctx,
+};

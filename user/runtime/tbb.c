@@ -1,203 +1,133 @@
-/*
- * oneTBB's steals. arena::steal_task has no symbol and is inlined several times, so each copy is
- * found by how it draws a random victim, and must then have exactly these decisions:
- *
- *     the victim's pool is empty              failed
- *     arena_slot::steal_task returns null     failed
- *     the task is no proxy                    stolen
- *     the proxy's task is already taken       failed
- *     the compare-and-swap for it wins        stolen, else failed
- *
- * Each is a conditional jump on the zero flag, which the kernel emulates.
+/* oneTBB's tasks. Its exports show spawns and waits; the loops that run tasks are found by shape.
  */
 #include "runtime/tbb.h"
 
-#include "probe/decode.h"
-#include "runtime/runtime.h"
+#define EXPORT(rest) "_ZN3tbb6detail2r1" rest
+#define SPAWN EXPORT("5spawnERNS0_2d14taskERNS2_18task_group_contextE")
+#define EXECUTE_IN_TABLE 0x10
+#define CANCEL_IN_TABLE 0x18
+#define PROXY_CONTEXT 0xff
+#define MAX_STEPS_FROM_CONTEXT 14
 
-#define RANDOM_MULTIPLIER 0x9e3779b1
-#define RANDOM_MULTIPLIER_BYTES "\xb1\x79\x37\x9e"
-#define TASK_TRAITS_OFFSET 8
-#define MAX_STEPS 16
-
-static bool is(const struct instruction *instruction, ZydisMnemonic mnemonic)
-{
-    return instruction->info.mnemonic == mnemonic;
-}
-
-static bool has_immediate(const struct instruction *instruction, int operand, uint32_t value)
-{
-    return instruction->operands[operand].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-           (uint32_t)instruction->operands[operand].imm.value.u == value;
-}
-
-static bool is_division(const struct instruction *instruction)
-{
-    return is(instruction, ZYDIS_MNEMONIC_DIV);
-}
-
-/* "if (victim >= self) victim++" */
-static bool skips_own_slot(const struct instruction *instruction)
-{
-    return is(instruction, ZYDIS_MNEMONIC_SBB) && has_immediate(instruction, 1, UINT32_MAX);
-}
-
-static bool tests_for_null(const struct instruction *instruction)
-{
-    const ZydisDecodedOperand *operands = instruction->operands;
-
-    return is(instruction, ZYDIS_MNEMONIC_TEST) && operands[0].size == 64 &&
-           operand_register(&operands[0]) != ZYDIS_REGISTER_NONE &&
-           operand_register(&operands[0]) == operand_register(&operands[1]);
-}
-
-static bool is_direct_call(const struct instruction *instruction)
-{
-    uint64_t target;
-
-    return is(instruction, ZYDIS_MNEMONIC_CALL) && instruction_target(instruction, &target);
-}
-
-static bool tests_result(const struct instruction *instruction)
-{
-    return tests_for_null(instruction) &&
-           operand_register(&instruction->operands[0]) == ZYDIS_REGISTER_RAX;
-}
-
-static bool tests_proxy_bit(const struct instruction *instruction)
-{
-    const ZydisDecodedOperand *traits = &instruction->operands[0];
-
-    return is(instruction, ZYDIS_MNEMONIC_TEST) && traits->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-           traits->mem.disp.value == TASK_TRAITS_OFFSET && has_immediate(instruction, 1, 1);
-}
-
-static bool tests_for_empty_proxy(const struct instruction *instruction)
-{
-    return is(instruction, ZYDIS_MNEMONIC_CMP) && has_immediate(instruction, 1, 1);
-}
-
-static bool is_compare_and_swap(const struct instruction *instruction)
-{
-    return is(instruction, ZYDIS_MNEMONIC_CMPXCHG) &&
-           instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK;
-}
-
-typedef bool matcher(const struct instruction *);
-
-static const struct decision {
-    matcher *before; /* what must come first, if anything */
-    matcher *sets_flag;
-    enum steal_outcome if_zero, otherwise;
-} decisions[] = {
-    {NULL, tests_for_null, STEAL_FAILED, STEAL_UNDECIDED},
-    {is_direct_call, tests_result, STEAL_FAILED, STEAL_UNDECIDED},
-    {NULL, tests_proxy_bit, STEAL_SUCCEEDED, STEAL_UNDECIDED},
-    {NULL, tests_for_empty_proxy, STEAL_FAILED, STEAL_UNDECIDED},
-    {NULL, is_compare_and_swap, STEAL_SUCCEEDED, STEAL_FAILED},
+static const struct scheduler_function functions[] = {
+    {SPAWN "*", {{FRAME, VALUE(RDI), VALUE(RSI)}, .kind = TASK_SPAWN}},
+    {EXPORT("6submitE*"), {{FRAME, VALUE(RDI), VALUE(RSI)}, .kind = TASK_SPAWN}},
+    {EXPORT("7enqueueE*"), {{FRAME, VALUE(RDI)}, .kind = TASK_ENQUEUE, .gap = GAP_ENQUEUE}},
+    {EXPORT("16execute_and_waitE*"), {{FRAME, VALUE(RDI), VALUE(RSI)}, .kind = TASK_SPAWN}},
+    {EXPORT("16execute_and_waitE*"),
+     {{FRAME, VALUE(RSI)}, .kind = TASK_WAIT, .wait_for = WAIT_FOR_GROUP}},
+    {EXPORT("4waitERNS0_2d112wait_context*"),
+     {{FRAME, VALUE(RSI)}, .kind = TASK_WAIT, .wait_for = WAIT_FOR_GROUP}},
+    /* Some builds inline a pipeline's spawns and wait, so it stands for both itself. */
+    {EXPORT("17parallel_pipelineE*"),
+     {{FRAME, NUMBER(0), VALUE(RDI)}, .kind = TASK_SPAWN, .gap = GAP_PIPELINE}},
+    {EXPORT("17parallel_pipelineE*"),
+     {{FRAME, VALUE(RDI)}, .kind = TASK_WAIT, .wait_for = WAIT_FOR_GROUP}},
+    /* A reduction asks this just before it combines two results. */
+    {EXPORT("28is_group_execution_cancelledE*"), {.kind = TASK_MAY_COMBINE}},
+    {EXPORT("10deallocateE*execution_dataE"), {{FRAME, VALUE(RSI), VALUE(RDX)}, .kind = TASK_FREE}},
+    {EXPORT("7suspendE*"), {.kind = TASK_SUSPEND}},
+    {0},
 };
 
-/* Moves past the next match in straight-line code. */
-static bool pass(struct code code, uint64_t *at, matcher *matches)
+static bool calls_method(const struct step *step, int offset)
 {
-    struct instruction instruction;
+    if (!step || step->kind != STEP_INDIRECT_CALL)
+        return false;
 
-    for (int step = 0; step < MAX_STEPS && decode(code, *at, &instruction); step++) {
-        *at = instruction_end(&instruction);
-        if (matches(&instruction))
+    struct instruction instruction = step_instruction(step);
+
+    return operand_is_field(&instruction.operands[0], offset);
+}
+
+/* Whether the code before asks if a context is cancelled, which first looks through a proxy. */
+static bool follows_context_test(const struct flow *flow, const struct step *step)
+{
+    for (int i = 0; i < MAX_STEPS_FROM_CONTEXT && (step = flow_previous(flow, step)); i++) {
+        struct instruction instruction = step_instruction(step);
+
+        if (instruction_is(&instruction, CMP) && instruction.operands[0].size == 8 &&
+            instruction.operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            (uint8_t)instruction.operands[1].imm.value.u == PROXY_CONTEXT)
             return true;
-        if (instruction_transfers_control(&instruction))
-            break;
     }
     return false;
 }
 
-static bool uses_or_spoils_flag(const struct instruction *instruction)
+static const struct step *after_call(const struct flow *flow, const struct step *call)
 {
-    return instruction_transfers_control(instruction) || instruction_changes_zero_flag(instruction);
+    const struct step *next = flow_next(flow, call);
+
+    return next && next->kind == STEP_JUMP ? next->to : next;
 }
 
-/* Adds the jump that follows a test, and moves on to where the flag was clear. */
-static bool add_branch(struct code code, uint64_t *at, uint64_t cookie, GArray *sites)
+/* "task = cancelled ? task->cancel() : task->execute()" */
+static bool is_dispatch(const struct flow *flow, const struct step *branch)
 {
-    struct instruction jump;
-    uint64_t target;
+    const struct step *taken = branch->to, *other = flow_next(flow, branch);
 
-    for (int step = 0;; step++, *at = instruction_end(&jump)) {
-        if (step == MAX_STEPS || !decode(code, *at, &jump))
-            return false;
-        if (uses_or_spoils_flag(&jump))
-            break;
-    }
-    if ((!is(&jump, ZYDIS_MNEMONIC_JZ) && !is(&jump, ZYDIS_MNEMONIC_JNZ)) ||
-        !instruction_target(&jump, &target))
+    return ((calls_method(taken, EXECUTE_IN_TABLE) && calls_method(other, CANCEL_IN_TABLE)) ||
+            (calls_method(taken, CANCEL_IN_TABLE) && calls_method(other, EXECUTE_IN_TABLE))) &&
+           follows_context_test(flow, branch);
+}
+
+static bool plan_dispatch(struct scheduler_plan *plan, const struct flow *flow,
+                          const struct step *branch)
+{
+    const struct action begin = {{FRAME_OF_NEXT_CALL, VALUE(RDI)}, .kind = TASK_BEGIN};
+    const struct action end = {{FRAME_OF_NEXT_CALL, VALUE(RAX)}, .kind = TASK_END};
+    const struct step *join = after_call(flow, branch->to), *other = after_call(flow, branch + 1);
+
+    if (!join || !other || !act_from(plan, flow, branch, begin))
+        return false;
+    /* Both come to one place by one jump, and nothing else does; or each goes its own way. */
+    if (join == other)
+        return join->source && !join->source->co_source && act_from(plan, flow, join, end);
+    return act_after(plan, flow, branch->to, end) && act_after(plan, flow, branch + 1, end);
+}
+
+static bool plan_tasks(struct scheduler_plan *plan)
+{
+    const struct flow *spawn = flow_named(plan, SPAWN);
+
+    if (!spawn)
         return false;
 
-    struct code bytes = {code.bytes + (jump.address - code.address), jump.address,
-                         jump.info.length};
-    struct site site = {SITE_STEAL_BRANCH, jump.address, cookie, bytes};
+    g_autoptr(GPtrArray) flows = flows_around(plan, spawn->entry->code.address);
+    int loops = 0;
 
-    g_array_append_val(sites, site);
-    *at = is(&jump, ZYDIS_MNEMONIC_JNZ) ? target : instruction_end(&jump);
-    return true;
-}
+    for (guint i = 0; i < flows->len; i++) {
+        const struct flow *flow = flows->pdata[i];
 
-enum steal_match tbb_match_steal(struct code code, uint64_t boundary, uint64_t constant,
-                                 GArray *sites)
-{
-    struct instruction draw;
-    uint64_t at = boundary;
-
-    do {
-        if (!decode(code, at, &draw))
-            return STEAL_NOT_RECOGNISED;
-        at = instruction_end(&draw);
-    } while (at <= constant);
-    /* TBB draws random numbers for other purposes too. */
-    if (!is(&draw, ZYDIS_MNEMONIC_IMUL) || !has_immediate(&draw, 2, RANDOM_MULTIPLIER) ||
-        !pass(code, &at, is_division) || !pass(code, &at, skips_own_slot))
-        return STEAL_ABSENT;
-    for (size_t i = 0; i < G_N_ELEMENTS(decisions); i++) {
-        const struct decision *decision = &decisions[i];
-
-        if ((decision->before && !pass(code, &at, decision->before)) ||
-            !pass(code, &at, decision->sets_flag) ||
-            !add_branch(code, &at, STEAL_COOKIE(decision->if_zero, decision->otherwise), sites))
-            return STEAL_NOT_RECOGNISED;
-    }
-    return STEAL_FOUND;
-}
-
-static bool find_steals(const struct object *object, GArray *sites)
-{
-    g_autoptr(GArray) segments = object_code(object);
-    uint64_t boundary;
-
-    for (guint i = 0; i < segments->len; i++) {
-        struct code code = g_array_index(segments, struct code, i);
-
-        for (uint64_t at = code.address; code_find(code, RANDOM_MULTIPLIER_BYTES, &at); at++)
-            if (object_known_boundary(object, at, &boundary) &&
-                tbb_match_steal(code, boundary, at, sites) == STEAL_NOT_RECOGNISED)
+        FOR_EACH_STEP (step, flow) {
+            if (!step->in_function || step->kind != STEP_BRANCH || !is_dispatch(flow, step))
+                continue;
+            if (!plan_dispatch(plan, flow, step))
                 return false;
+            loops++;
+        }
     }
-    return sites->len > 0;
+    /* A worker, a waiter and a coroutine each have a loop, with and without Intel's tracing. */
+    return loops >= 6 && act_in_functions(plan, functions);
 }
 
-/* All copies or none: the steals of only some would be a wrong figure. */
 static void plan_tbb(struct planning *planning)
 {
-    if (find_steals(planning->object, planning->sites))
-        return;
-    g_array_set_size(planning->sites, 0);
-    g_ptr_array_add(planning->problems,
-                    g_strdup("this build's steal code is not recognised, so steals are unknown"));
+    plan_scheduler(planning, STEAL_PART(plan_tbb_steals, MEASURES_SWAPS),
+                   TASK_PART(plan_tasks, MEASURES_SPAN));
+}
+
+static bool hides_tbb(const struct planning *planning)
+{
+    return has_hidden_runtime(planning->object, "TBB failed to initialize task scheduler TLS");
 }
 
 const struct runtime tbb_runtime = {
-    "tbb",
-    "TBB",
-    RUNTIME_SCHEDULER,
-    "_ZN3tbb6detail2r15spawnERNS0_2d14taskERNS2_18task_group_contextE",
-    plan_tbb,
+    .id = "tbb",
+    .title = "TBB",
+    .kind = RUNTIME_SCHEDULER,
+    .marker = SPAWN,
+    .plan = plan_tbb,
+    .is_hidden_in = hides_tbb,
+    .scheduler = SCHEDULER_TBB,
 };

@@ -1,16 +1,8 @@
 #pragma once
 
-#include "target/object.h"
+#include "runtime/scheduler.h"
 
-enum steal_match {
-    STEAL_ABSENT,
-    STEAL_FOUND,
-    STEAL_NOT_RECOGNISED, /* it begins as a steal does, but goes on otherwise */
-};
+bool plan_tbb_steals(struct scheduler_plan *plan);
 
-/*
- * Examines one occurrence of the random generator's constant, decoding from an instruction
- * boundary before it. Appends to an array of struct site.
- */
-enum steal_match tbb_match_steal(struct code code, uint64_t boundary, uint64_t constant,
-                                 GArray *sites);
+/* Plans the copies of the steal code in one function, and gives their number; or -1. */
+int plan_tbb_steals_in(struct scheduler_plan *plan, const struct flow *flow);

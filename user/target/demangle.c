@@ -28,7 +28,16 @@ static bool demangle_into(struct output *output, const char *name, int options)
 {
     if (setjmp(output->too_long))
         return false;
+    /* Rust's older names are valid C++ ones too, with a hash added. */
+    if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
+        return true;
+    g_string_truncate(output->text, 0);
     return cplus_demangle_v3_callback(name, options, append, output);
+}
+
+bool is_mangled(const char *name)
+{
+    return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
 }
 
 char *demangle(const char *name, bool with_parameters)
@@ -37,7 +46,8 @@ char *demangle(const char *name, bool with_parameters)
     /* The library's own limit would refuse any name over 1,024 characters. */
     int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (with_parameters ? DMGL_PARAMS : 0);
 
-    if (strlen(name) > MAX_MANGLED_LENGTH || !demangle_into(&output, name, options))
+    if (!is_mangled(name) || strlen(name) > MAX_MANGLED_LENGTH ||
+        !demangle_into(&output, name, options))
         g_string_assign(output.text, name);
     return g_string_free(output.text, false);
 }

@@ -2,5 +2,7 @@
 
 #include <stdbool.h>
 
-/* A new string: the C++ name, or a copy if it is not mangled. */
+bool is_mangled(const char *name);
+
+/* A new string: the C++ or Rust name, or a copy if it is not mangled. */
 char *demangle(const char *name, bool with_parameters);

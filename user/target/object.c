@@ -2,7 +2,6 @@
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 struct object *object_new(int fd, const char *path)
@@ -10,7 +9,8 @@ struct object *object_new(int fd, const char *path)
     struct object *object = g_new(struct object, 1);
 
     elf_version(EV_CURRENT);
-    *object = (struct object){g_strdup(path), fd, elf_begin(fd, ELF_C_READ_MMAP, NULL)};
+    *object = (struct object){g_strdup(path), fd, -1, elf_begin(fd, ELF_C_READ_MMAP, NULL),
+                              g_new0(struct object_cache, 1)};
 
     const Elf64_Ehdr *header = elf64_getehdr(object->elf);
 
@@ -24,53 +24,16 @@ void object_free(struct object *object)
 {
     if (!object)
         return;
+    for (int set = 0; set < SYMBOL_SETS; set++)
+        g_clear_pointer(&object->cache->symbols[set], g_array_unref);
+    g_clear_pointer(&object->cache->functions_by_address, g_ptr_array_unref);
+    object_free(object->cache->debug_file);
+    dwarf_cfi_end(object->cache->unwind_tables);
+    g_free(object->cache);
     elf_end(object->elf);
     close(object->fd);
     g_free(object->path);
     g_free(object);
-}
-
-static void append_symbols(GArray *symbols, Elf *elf, Elf_Scn *section, size_t string_section)
-{
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym entry;
-
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        int type = GELF_ST_TYPE(entry.st_info);
-
-        if (entry.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_OBJECT))
-            continue;
-
-        struct symbol symbol = {elf_strptr(elf, string_section, entry.st_name), entry.st_value,
-                                entry.st_size, type == STT_FUNC};
-
-        if (symbol.name)
-            g_array_append_val(symbols, symbol);
-    }
-}
-
-GArray *object_symbols(const struct object *object, enum symbol_set set)
-{
-    GArray *symbols = g_array_new(false, false, sizeof(struct symbol));
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_DYNSYM || (header.sh_type == SHT_SYMTAB && set == SYMBOLS_ALL)))
-            append_symbols(symbols, object->elf, section, header.sh_link);
-    }
-    return symbols;
-}
-
-const struct symbol *symbols_find(const GArray *symbols, const char *name)
-{
-    for (guint i = 0; i < symbols->len; i++) {
-        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
-
-        if (g_str_equal(symbol->name, name))
-            return symbol;
-    }
-    return NULL;
 }
 
 /* Steps to the next loadable segment that lies wholly inside the file. */
@@ -116,6 +79,43 @@ GArray *object_code(const struct object *object)
     return segments;
 }
 
+struct code object_section(const struct object *object, const char *name)
+{
+    GElf_Shdr header;
+    size_t names = 0;
+
+    elf_getshdrstrndx(object->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+        if (gelf_getshdr(section, &header) &&
+            g_strcmp0(elf_strptr(object->elf, names, header.sh_name), name) == 0) {
+            struct code content = object_bytes(object, header.sh_addr);
+
+            content.size = MIN(content.size, header.sh_size);
+            return content;
+        }
+    }
+    return (struct code){0};
+}
+
+bool object_mentions(const struct object *object, const char *text)
+{
+    struct code constants = object_section(object, ".rodata");
+
+    return code_find(constants, text, &constants.address);
+}
+
+bool object_is_program(const struct object *object)
+{
+    struct code dynamic = object_section(object, ".dynamic");
+    GElf_Dyn entry;
+
+    for (uint64_t at = dynamic.address; code_read(dynamic, at, &entry, sizeof(entry));
+         at += sizeof(entry))
+        if (entry.d_tag == DT_DEBUG)
+            return true;
+    return elf64_getehdr(object->elf)->e_type == ET_EXEC;
+}
+
 const char *object_string(const struct object *object, uint64_t address)
 {
     struct code rest = object_bytes(object, address);
@@ -144,16 +144,14 @@ bool object_bias(const struct object *object, uint64_t start, uint64_t offset, u
     return false;
 }
 
-bool object_known_boundary(const struct object *object, uint64_t address, uint64_t *boundary)
+bool code_read(struct code code, uint64_t address, void *into, size_t size)
 {
-    Dwarf_CFI *tables = dwarf_getcfi_elf(object->elf);
-    Dwarf_Frame *row = NULL;
-    bool found = dwarf_cfi_addrframe(tables, address, &row) == 0 &&
-                 dwarf_frame_info(row, boundary, NULL, NULL) >= 0;
+    uint64_t skipped = address - code.address;
 
-    free(row);
-    dwarf_cfi_end(tables);
-    return found;
+    if (skipped >= code.size || size > code.size - skipped)
+        return false;
+    memcpy(into, code.bytes + skipped, size);
+    return true;
 }
 
 bool code_find(struct code code, const char *bytes, uint64_t *at)

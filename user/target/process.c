@@ -50,6 +50,7 @@ static bool open_handles(struct process *process, GError **error)
         return FAIL(error, "%d is a thread of process %s. Use -p %s", process->pid, leader, leader);
     if (*state == 'Z')
         return FAIL(error, "process %d, or its main thread, has already exited", process->pid);
+    process->root = openat(process->proc_dir, "root", O_PATH | O_CLOEXEC);
     process->pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
     if (process->pidfd < 0)
         return FAIL(error, "can't watch process %d: %s", process->pid, g_strerror(errno));
@@ -63,6 +64,7 @@ struct process *process_open(pid_t pid, GError **error)
     *process = (struct process){
         .pid = pid,
         .pidfd = -1,
+        .root = -1,
         .name = g_strdup(""),
         .modules = g_ptr_array_new_with_free_func(g_free),
         .objects =
@@ -81,6 +83,7 @@ void process_free(struct process *process)
         return;
     close(process->pidfd);
     close(process->proc_dir);
+    close(process->root);
     g_free(process->name);
     g_ptr_array_unref(process->modules);
     g_hash_table_unref(process->objects);
@@ -140,6 +143,7 @@ static void add_module(struct process *process, const struct mapping *mapping, u
         module.object = open_object(process, mapping, error);
         if (!module.object)
             return;
+        module.object->root = process->root;
         g_hash_table_insert(process->objects, g_strdup(file), module.object);
     }
     if (object_bias(module.object, mapping->start, mapping->offset, &module.bias) &&

@@ -16,6 +16,7 @@ struct process {
     pid_t pid;
     int pidfd; /* readable once the process has ended */
     int proc_dir;
+    int root;
     char *name;
     GPtrArray *modules; /* all that were ever seen, oldest first */
     GHashTable *objects;

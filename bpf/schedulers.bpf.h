@@ -1,0 +1,62 @@
+/* Every probe in a scheduler. Its cookie is the first of the actions at its instruction. */
+#pragma once
+
+#include "registers.bpf.h"
+#include "tasks.bpf.h"
+
+/* User space fills in a site's rows before it attaches the site. */
+struct action actions[MAX_ACTIONS];
+
+ALWAYS_INLINE const struct action *action_at(u32 index)
+{
+    FORGET_RANGE(index);
+    return &actions[index % MAX_ACTIONS];
+}
+
+__noinline int take_action(struct pt_regs *ctx, struct worker *worker, u32 index, u64 probe_ns,
+                           u64 stack_bytes)
+{
+    const struct action *action = action_at(index);
+
+    if (!worker || !condition_holds(action->condition, ctx->flags))
+        return 0;
+    worker->input.action = *action;
+    for (u32 i = 0; i < POINT_VALUES; i++)
+        worker->input.values[i] = value_at(ctx, action->values[i]);
+    if (action->kind <= STEAL_RETURNED)
+        return take_steal_action(worker);
+    return take_task_action(worker, worker->input.now_ns - probe_ns, stack_bytes);
+}
+
+SEC("uprobe")
+int scheduler_event(struct pt_regs *ctx)
+{
+    const u64 now_ns = unhindered_clock();
+    const u32 first = bpf_get_attach_cookie(ctx);
+    struct live_thread *thread = counting ? current_thread() : 0;
+    struct worker *worker = thread ? current_worker(thread, action_at(first)->scheduler) : 0;
+
+    if (!worker)
+        return 0;
+
+    const u64 top = stack_top_of(thread, ctx->sp);
+
+    observe_thread(thread, ctx->sp);
+    worker->input.now_ns = now_ns;
+    for (u32 i = 0; i < MAX_ACTIONS_AT_SITE; i++) {
+        take_action(ctx, worker, first + i, thread->probe_ns, top ? top - ctx->sp : 0);
+        if (!action_at(first + i)->has_next)
+            break;
+    }
+    if (!trace_tasks)
+        return 0;
+
+    struct worker_totals *totals = totals_of_worker(&worker->stack);
+    u64 cost_ns =
+        unhindered_clock() - now_ns + (action_at(first)->stepped ? trap_ns[1] : trap_ns[0]);
+
+    thread->probe_ns += cost_ns;
+    if (totals && action_at(first)->kind > STEAL_RETURNED)
+        totals->probe_ns += cost_ns;
+    return 0;
+}

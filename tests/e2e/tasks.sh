@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
+# What the tests of the task schedulers share.
+
+# SCHEDULER_LIBRARIES names a folder with other builds of the runtimes.
+export LD_LIBRARY_PATH=${SCHEDULER_LIBRARIES:-}
+
+truth_of() {
+    sed -n "s/^$1 //p" truth
+}
+
+# Takes the subject, whose three rounds are traced with the options in $task_options.
+profile_tasks() {
+    start_subject "$@"
+    attach --tasks "${task_options[@]}"
+    go
+    go
+    finish
+}
+
+expect_work() {
+    expect '.schedulers[0].work_ns / $truth | . > 0.95 and . < 1.05' --argjson truth "$(truth_of work)"
+}
+
+has_true_span() {
+    expect '.schedulers[0].span_ns / $truth | . > 0.9 and . < 1.1' --argjson truth "$(truth_of span)"
+}
+
+# A span is a maximum, so one stall of the whole machine spoils a run. Nothing can make it too short.
+expect_work_and_span() {
+    local try
+    for try in 1 2 3 4; do
+        profile_tasks "$@"
+        expect_no_gaps
+        expect '.schedulers[0].span_ns > 0.9 * $truth' --argjson truth "$(truth_of span)"
+        has_true_span && expect_work && return
+        echo "try $try of $*: work $(truth_of work), span $(truth_of span)" >&2
+    done
+    return 1
+}
+
+# With two threads on CPUs of their own, and with four on one.
+expect_work_and_span_on_any_cpus() {
+    PIN=1 expect_work_and_span "$@"
+    expect_work_and_span taskset -c "$(first_cpu)" "$@"
+}
+
+# Takes a pattern for the reason, and the subject.
+expect_no_span() {
+    profile_tasks "${@:2}"
+    expect '.schedulers[0] | .span_ns == null and .parallelism == null and
+        any(.regions[]; .span_ns == null and (.span_unknown | test($reason)))' --arg reason "$1"
+    grep -q 'No span for' summary
+}
+
+expect_exact_tasks() {
+    expect ".schedulers[0] | .tasks == $(truth_of tasks) and .migrated_tasks == $(truth_of steal | wc -l)"
+}

@@ -1,0 +1,175 @@
+#include "target/patterns.h"
+
+#include <fnmatch.h>
+
+#include "target/demangle.h"
+
+#define MAX_OFFERS 3
+#define MAX_COMPARED_LENGTH 64
+
+struct pattern *pattern_new(const char *text)
+{
+    struct pattern *pattern = g_new0(struct pattern, 1);
+    /* A colon after any of these, or next to another, is part of a name. */
+    size_t length = strcspn(text, ":<([");
+
+    pattern->glob = pattern->text = g_strdup(text);
+    if (length && text[length] == ':' && text[length + 1] != ':') {
+        pattern->object = g_strndup(text, length);
+        pattern->glob += length + 1;
+    }
+    return pattern;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    g_free(pattern->text);
+    g_free(pattern->object);
+    g_free(pattern);
+}
+
+/* "ssl", "libssl" and "libssl.so.3" all stand for libssl.so.3.0. */
+bool pattern_covers(const struct pattern *pattern, const struct object *object)
+{
+    static const char *const forms[][2] = {
+        {"", ""}, {"", "[-. ]*"}, {"*/", ""}, {"*/", "[-. ]*"}, {"*/lib", "[-.]*"}};
+
+    for (size_t i = 0; pattern->object && i < G_N_ELEMENTS(forms); i++) {
+        g_autofree char *glob = g_strconcat(forms[i][0], pattern->object, forms[i][1], NULL);
+
+        if (fnmatch(glob, object->path, 0) == 0)
+            return true;
+    }
+    return !pattern->object;
+}
+
+void symbol_names_clear(struct symbol_names *names)
+{
+    g_free(names->plain);
+    g_free(names->full);
+}
+
+const char *plain_name(struct symbol_names *names)
+{
+    if (!names->plain) {
+        /* The version of a symbol is no part of its name. */
+        g_autofree char *bare = g_strndup(names->mangled, strcspn(names->mangled, "@"));
+
+        names->plain = demangle(bare, false);
+    }
+    return names->plain;
+}
+
+const char *full_name(struct symbol_names *names)
+{
+    if (!is_mangled(names->mangled))
+        return plain_name(names);
+    if (!names->full)
+        names->full = demangle(names->mangled, true);
+    return names->full;
+}
+
+/* A name such as operator[] is meant as it stands. */
+static bool glob_matches(const char *glob, const char *name)
+{
+    return g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0;
+}
+
+bool pattern_matches(const struct pattern *pattern, struct symbol_names *names)
+{
+    if (glob_matches(pattern->glob, names->mangled))
+        return true;
+    if (!is_mangled(names->mangled) && !strchr(names->mangled, '@'))
+        return false;
+    return glob_matches(pattern->glob, plain_name(names)) ||
+           (strchr(pattern->glob, '(') && glob_matches(pattern->glob, full_name(names)));
+}
+
+/* The fewest edits that make the wanted text a part of the name, letter case aside. */
+static int edits_into(const char *wanted, const char *name)
+{
+    int length = (int)strnlen(wanted, MAX_COMPARED_LENGTH), fewest = length;
+    int column[MAX_COMPARED_LENGTH + 1];
+
+    for (int i = 0; i <= length; i++)
+        column[i] = i;
+    for (; *name; name++) {
+        for (int i = 1, diagonal = 0; i <= length; i++) {
+            int replaced = diagonal + (g_ascii_tolower(wanted[i - 1]) != g_ascii_tolower(*name));
+
+            diagonal = column[i];
+            column[i] = MIN(replaced, MIN(column[i], column[i - 1]) + 1);
+        }
+        fewest = MIN(fewest, column[length]);
+    }
+    return fewest;
+}
+
+struct offer {
+    char *name;
+    int edits;
+};
+
+static int nearest_first(const void *left, const void *right)
+{
+    const struct offer *a = left, *b = right;
+
+    return a->edits - b->edits ?: (int)strlen(a->name) - (int)strlen(b->name) ?: strcmp(a->name, b->name);
+}
+
+static void add_offers(const struct object *object, const char *wanted, GArray *offers)
+{
+    const GArray *symbols = object_symbols(object, SYMBOLS_ALL);
+
+    for (guint i = 0; i < symbols->len; i++) {
+        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        g_auto(SymbolNames) names = {.mangled = symbol->name};
+
+        if (!symbol->is_function && !symbol->is_resolver)
+            continue;
+
+        struct offer offer = {NULL, edits_into(wanted, plain_name(&names))};
+
+        if (offer.edits <= (int)strlen(wanted) / 3) {
+            offer.name = g_steal_pointer(&names.plain);
+            g_array_append_val(offers, offer);
+        }
+    }
+}
+
+static void clear_offer(void *offer)
+{
+    g_free(((struct offer *)offer)->name);
+}
+
+char *pattern_explain_miss(const struct pattern *pattern, GList *objects)
+{
+    g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct offer));
+    g_auto(GStrv) pieces = g_strsplit_set(pattern->glob, "*?", -1);
+    g_autofree char *wanted = g_strjoinv("", pieces);
+    GString *text = g_string_new(NULL);
+    bool has_object = false;
+
+    g_array_set_clear_func(offers, clear_offer);
+    for (; objects; objects = objects->next) {
+        if (pattern_covers(pattern, objects->data)) {
+            has_object = true;
+            add_offers(objects->data, wanted, offers);
+        }
+    }
+    g_array_sort(offers, nearest_first);
+    g_string_printf(text, "no function matches '%s'. ", pattern->text);
+    if (!has_object)
+        g_string_append_printf(text, "The process has loaded no file called %s", pattern->object);
+    else if (!offers->len)
+        g_string_append(text, "It may be inlined, or stripped from a file with no debug file");
+    for (guint i = 0, shown = 0; i < offers->len && shown < MAX_OFFERS; i++) {
+        const struct offer *offer = &g_array_index(offers, struct offer, i);
+
+        if (!i || !g_str_equal(offer->name, offer[-1].name))
+            g_string_append_printf(text, "%s%s", shown++ ? ", " : "Near it: ", offer->name);
+    }
+    return g_string_free(text, false);
+}

@@ -1,0 +1,34 @@
+/* [OBJECT:]GLOB, with which users name functions. */
+#pragma once
+
+#include "target/symbols.h"
+
+struct pattern {
+    char *text;
+    char *object; /* null for any */
+    const char *glob;
+    bool has_matched;
+};
+
+struct pattern *pattern_new(const char *text);
+void pattern_free(struct pattern *pattern);
+
+bool pattern_covers(const struct pattern *pattern, const struct object *object);
+
+/* A symbol's names, each worked out when it is first needed. */
+struct symbol_names {
+    const char *mangled;
+    char *plain, *full; /* without and with parameters */
+};
+
+typedef struct symbol_names SymbolNames;
+void symbol_names_clear(struct symbol_names *names);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SymbolNames, symbol_names_clear)
+
+const char *plain_name(struct symbol_names *names);
+const char *full_name(struct symbol_names *names);
+
+bool pattern_matches(const struct pattern *pattern, struct symbol_names *names);
+
+/* Says that it matches no function in the objects, and offers the nearest names. */
+char *pattern_explain_miss(const struct pattern *pattern, GList *objects);
