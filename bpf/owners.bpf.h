@@ -6,7 +6,8 @@
 
 #include "target.bpf.h"
 
-#define MAX_SEARCHED_THREADS 4096
+#define THREADS_IN_BATCH 64
+#define MAX_BATCHES 64
 #define MAX_OWNER_WORDS 512
 #define MAX_INNER_WORDS 64
 #define NEAR_STACK_TOP 65536
@@ -57,28 +58,43 @@ __noinline u64 find_slot(const struct owner_rule *rule, u64 task, u64 word)
     return 0;
 }
 
-/* Returns the kernel's task, or 0. */
-__noinline u64 search_threads(const struct owner_rule *rule, u64 word)
+struct thread_search {
+    u64 head, node;
+    struct owner owner;
+};
+
+/* Returns whether there are more. In batches, since the verifier walks every turn of a loop. */
+__noinline int search_some_threads(const struct owner_rule *rule, u64 word,
+                                   struct thread_search *search)
 {
-    struct task_struct *self = bpf_get_current_task_btf();
-    const u64 node_offset = bpf_core_field_offset(self->thread_node);
-    const u64 head =
-        (u64)BPF_CORE_READ(self, signal) + bpf_core_field_offset(self->signal->thread_head);
-    u64 node = head;
+    for (u32 i = 0; search && i < THREADS_IN_BATCH; i++) {
+        const struct list_head *node = (const struct list_head *)search->node;
 
-    for (u32 i = 0; i < MAX_SEARCHED_THREADS; i++) {
-        node = (u64)BPF_CORE_READ((struct list_head *)node, next);
-        if (!node || node == head)
-            break;
-
-        struct owner owner = {node - node_offset, find_slot(rule, node - node_offset, word)};
-
-        if (owner.slot) {
-            bpf_map_update_elem(&owners, &word, &owner, BPF_ANY);
-            return owner.task;
-        }
+        search->node = (u64)BPF_CORE_READ(node, next);
+        if (!search->node || search->node == search->head)
+            return false;
+        search->owner.task =
+            search->node - bpf_core_field_offset(((struct task_struct *)0)->thread_node);
+        search->owner.slot = find_slot(rule, search->owner.task, word);
+        if (search->owner.slot)
+            return false;
     }
-    return 0;
+    return true;
+}
+
+/* Returns the kernel's task, or 0. */
+ALWAYS_INLINE u64 search_threads(const struct owner_rule *rule, u64 word)
+{
+    struct signal_struct *process = BPF_CORE_READ(bpf_get_current_task_btf(), signal);
+    const u64 head = (u64)process + bpf_core_field_offset(process->thread_head);
+    struct thread_search search = {head, head, {0}};
+
+    for (u32 i = 0; i < MAX_BATCHES && search_some_threads(rule, word, &search); i++)
+        continue;
+    if (!search.owner.slot)
+        return 0;
+    bpf_map_update_elem(&owners, &word, &search.owner, BPF_ANY);
+    return search.owner.task;
 }
 
 /* A thread id, or 0. */

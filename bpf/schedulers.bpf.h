@@ -13,19 +13,17 @@ ALWAYS_INLINE const struct action *action_at(u32 index)
     return &actions[index % MAX_ACTIONS];
 }
 
-__noinline int take_action(struct pt_regs *ctx, struct worker *worker, u32 index, u64 probe_ns,
-                           u64 stack_bytes)
+/* Returns whether the action is to be taken. */
+__noinline int read_input(struct pt_regs *ctx, struct worker *worker, u32 index)
 {
     const struct action *action = action_at(index);
 
     if (!worker || !condition_holds(action->condition, ctx->flags))
-        return 0;
+        return false;
     worker->input.action = *action;
     for (u32 i = 0; i < POINT_VALUES; i++)
         worker->input.values[i] = value_at(ctx, action->values[i]);
-    if (action->kind <= STEAL_RETURNED)
-        return take_steal_action(worker);
-    return take_task_action(worker, worker->input.now_ns - probe_ns, stack_bytes);
+    return true;
 }
 
 SEC("uprobe")
@@ -44,7 +42,12 @@ int scheduler_event(struct pt_regs *ctx)
     observe_thread(thread, ctx->sp);
     worker->input.now_ns = now_ns;
     for (u32 i = 0; i < MAX_ACTIONS_AT_SITE; i++) {
-        take_action(ctx, worker, first + i, thread->probe_ns, top ? top - ctx->sp : 0);
+        bool applies = read_input(ctx, worker, first + i);
+
+        if (applies && worker->input.action.kind <= STEAL_RETURNED)
+            take_steal_action(worker);
+        else if (applies)
+            take_task_action(worker, now_ns - thread->probe_ns, top ? top - ctx->sp : 0);
         if (!action_at(first + i)->has_next)
             break;
     }

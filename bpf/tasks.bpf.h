@@ -208,15 +208,6 @@ __noinline int take_task_event(struct worker *worker)
     return 0;
 }
 
-/* A new call at the very place of an open one shows that the old one is over. */
-ALWAYS_INLINE u64 lowest_open_call(const struct worker *worker)
-{
-    const u8 kind = worker->input.action.kind;
-
-    return worker->input.values[0] +
-           (worker->stack.top.wait_for && kind != TASK_RESUME && kind != TASK_END);
-}
-
 /* Without --tasks, for the runtime that has no steals to show. */
 ALWAYS_INLINE void count_migrations(struct worker *worker)
 {
@@ -252,7 +243,8 @@ __noinline int take_task_action(struct worker *worker, u64 work_clock_ns, u64 st
     advance_clock(stack, work_clock_ns);
     /* No exception may leave an OpenMP construct. */
     if (!is_openmp(stack->scheduler))
-        drop_unwound_tasks(stack, lowest_open_call(worker));
+        drop_unwound_tasks(stack, values[0],
+                           action->kind != TASK_RESUME && action->kind != TASK_END);
     stack->event = (struct task_event){
         .call = {values[0], is_in_call ? read_word(values[0]) : 0},
         .task = values[1],

@@ -251,21 +251,21 @@ SUBROUTINE int abandon_top(struct task_stack *stack, u32 gap)
     return true;
 }
 
-/* Nothing at or above the given stack pointer is open inside a call that is below it. */
-SUBROUTINE int is_left_behind(struct task_stack *stack, u64 sp)
+/* A call is over once the stack is above it, and a wait also once a new call is in its place. */
+SUBROUTINE int is_left_behind(struct task_stack *stack, u64 sp, u32 is_new_call)
 {
     if (!stack || !stack->depth || (!stack->top.wait_for && stack->top.kind == TASK_CALLER))
         return false;
 
     const struct stack_mark *call = stack->top.wait_for ? &stack->top.wait_call : &stack->top.call;
 
-    return call->sp < sp || !is_still_open(call);
+    return call->sp < sp + (is_new_call && stack->top.wait_for) || !is_still_open(call);
 }
 
 /* Ends what an exception left open, and a region whose last group another thread waited for. */
-ALWAYS_INLINE void drop_unwound_tasks(struct task_stack *stack, u64 sp)
+ALWAYS_INLINE void drop_unwound_tasks(struct task_stack *stack, u64 sp, bool is_new_call)
 {
-    for (u32 i = 0; i < MAX_UNWOUND_TASKS && is_left_behind(stack, sp); i++)
+    for (u32 i = 0; i < MAX_UNWOUND_TASKS && is_left_behind(stack, sp, is_new_call); i++)
         abandon_top(stack, GAP_UNWOUND);
     if (has_nothing_to_wait_for(stack)) {
         stack->top.unreported_ns = 0;

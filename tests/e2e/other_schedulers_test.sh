@@ -44,7 +44,8 @@ test_stripped_rayon_gives_null() {
     grep -q 'not recognised' stderr
 }
 
-# Each attempt calls runqgrab once, and has succeeded if that returns a count.
+# Each attempt calls runqgrab once, and has succeeded if that returns a count. The debugger's
+# own arrival wakes a thread, whose attempts it misses.
 test_go_steals_match_a_debuggers_count() {
     local after_grab
     after_grab=$(objdump -d --disassemble=runtime.runqsteal "$(command -v go_steals)" |
@@ -54,9 +55,9 @@ test_go_steals_match_a_debuggers_count() {
     attach
     count_with_debugger "*0x$after_grab" "*0x$after_grab if \$eax != 0"
     expect ".schedulers[0] | .runtime == \"go\" and .steals > 0 and .cas_ops >= .steals and
-        [.steals + .failed_steals, .steals] == [$(paste -sd, hits)]"
+        .steals == $(tail -1 hits) and (.steals + .failed_steals - $(head -1 hits) | . >= 0 and . < 16)"
     expect '[.thread_times[].tid] as $threads | .schedulers[0] | .steals as $all |
-        ([.steal_matrix[] | select(.victim != .thief and IN($threads[]; .victim)).steals] | add) > $all / 2'
+        ([.steal_matrix[] | select(.victim != .thief and (.victim | IN($threads[]))).steals] | add) > $all / 2'
 }
 
 test_the_kernels_figures_for_each_thread() {

@@ -19,7 +19,9 @@ test_tbb_algorithms_have_their_work_and_span() {
         expect_work_and_span_on_any_cpus tbb_work "$mode"
     done
     expect '.schedulers[0] | .tasks == 3 * 60 and (.task_p50_ns / 1e6 | . > 0.95 and . < 1.1)'
-    PIN=1 expect_work_and_span tbb_work adaptive_reduction
+    profile_tasks tbb_work adaptive_reduction
+    expect_work
+    expect '.schedulers[0] | .span_ns >= 3 * 1e7 and .span_ns < 3.3 * .task_max_ns'
 }
 
 test_tbb_survives_exceptions_cancellation_and_suspension() {

@@ -28,13 +28,11 @@ test_tbb_attempts_match_a_debuggers_count() {
 }
 
 test_tbb_linked_statically_is_found() {
-    local objects=() i
-    for i in {1..40}; do
-        seq -f "int f${i}_%g(void) { return 1; }" 50 | cc -xc -fPIC -ffunction-sections -c - -o "$i.o"
-        objects+=("$i.o")
-    done
-    profile_from_start mold --no-fork --threads=4 -shared -o linked.so "${objects[@]}"
-    [[ $(nm -D linked.so | grep -c ' f[0-9]') == 2000 ]]
+    local archives
+    mapfile -t archives < <(for name in stdc++ asan tsan lsan ubsan; do cc -print-file-name="lib$name.a"; done)
+    profile_from_start mold --no-fork --threads=4 -shared -o linked.so --allow-multiple-definition \
+        --noinhibit-exec --whole-archive "${archives[@]}"
+    nm -D linked.so | grep -c _ZNSt8ios_base4InitC1Ev
     expect '.schedulers[0] | .runtime == "tbb" and .steals > 0 and .cas_ops >= .steals and
         ([.steal_matrix[] | select(.victim).steals] | add) > 0.9 * .steals'
 }
@@ -48,7 +46,7 @@ test_an_unknown_tbb_build_gives_null_and_no_probe() {
         awk '$2 == "testb" && !found++ { print $1 }' | tr -d :)
     cp "$library" libtbb.so.12
     printf '\x81' | dd of=libtbb.so.12 bs=1 seek=$((0x$address + 3)) conv=notrunc status=none
-    profile_late env LD_LIBRARY_PATH=. tbb_steals
+    profile_late env LD_LIBRARY_PATH=".:$LD_LIBRARY_PATH" tbb_steals
     expect '.schedulers[0] | .steals == null and .failed_steals == null'
     grep -q 'not recognised' stderr
 }

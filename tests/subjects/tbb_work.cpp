@@ -88,7 +88,7 @@ static long long reduction()
         [](long long left, long long right) { return longer(left, right) + work(3); });
 }
 
-/* Its splits and joins depend on the run, but a part that is not split off is still parallel. */
+/* Its splits depend on the run. Its joins take no time, so the span is the longest task. */
 static long long adaptive_reduction()
 {
     tbb::parallel_reduce(

@@ -33,24 +33,24 @@ static const struct scheduler_function functions[] = {
     {0},
 };
 
-static bool calls_register(const struct step *step, struct place *target)
+static bool calls_pointer(const struct step *step, struct place *target)
 {
     if (!step->in_function || step->kind != STEP_INDIRECT_CALL)
         return false;
 
     struct instruction instruction = step_instruction(step);
 
-    return operand_place(&instruction.operands[0], target) && !target->in_memory;
+    return operand_place(&instruction.operands[0], target);
 }
 
-/* Every call through a register in it runs a member of a team. Returns how many, or -1. */
+/* Every call through a pointer in it runs a member of a team. Returns how many, or -1. */
 static int plan_members(struct scheduler_plan *plan, const struct flow *flow)
 {
     struct action begin = {{FRAME, FRAME, VALUE(RDI)}, .kind = TASK_BEGIN_MEMBER};
     int count = 0;
 
     FOR_EACH_STEP (step, flow) {
-        if (!calls_register(step, &begin.values[1]))
+        if (!calls_pointer(step, &begin.values[1]))
             continue;
         if (!act_around_call(plan, flow, step, begin))
             return -1;
@@ -96,7 +96,7 @@ static const struct flow *find_thread_function(struct scheduler_plan *plan)
     if (named || !parallel)
         return named;
     FOR_EACH_STEP (step, parallel) {
-        if (calls_register(step, &target) && !team_start)
+        if (calls_pointer(step, &target) && !team_start)
             team_start = flow_at(plan, callee);
         if (step->kind == STEP_CALL)
             callee = step->target;
@@ -117,7 +117,7 @@ static bool runs_queued_task(const struct flow *flow, const struct step *call, s
 {
     struct place data = IN_REGISTER(RDI);
 
-    if (!calls_register(call, field))
+    if (!calls_pointer(call, field))
         return false;
     for (int i = 0; i < MAX_STEPS_TO_CALL && !(field->in_memory && data.in_memory); i++) {
         if (!(call = flow_previous(flow, call)))
@@ -204,7 +204,7 @@ static bool plan_creator(struct scheduler_plan *plan, const struct flow *flow, s
     FOR_EACH_STEP (step, flow) {
         if (stores_function(step, offset, &spawn.values[1]))
             stores += act_from(plan, flow, step, spawn) ? 1 : 2;
-        else if (calls_register(step, &target) && !passes_second_argument(flow, step))
+        else if (calls_pointer(step, &target) && !passes_second_argument(flow, step))
             runs += act_around_call(plan, flow, step, (struct action){.kind = TASK_BEGIN_INLINE})
                         ? 1
                         : 3;

@@ -13,6 +13,19 @@ struct placed_action {
     struct action action;
 };
 
+struct scheduler_plan scheduler_plan_new(struct planning *planning)
+{
+    return (struct scheduler_plan){planning,
+                                   g_array_new(false, false, sizeof(struct placed_action)),
+                                   g_ptr_array_new_with_free_func((GDestroyNotify)flow_free)};
+}
+
+void scheduler_plan_clear(struct scheduler_plan *plan)
+{
+    g_array_unref(plan->actions);
+    g_ptr_array_unref(plan->flows);
+}
+
 bool has_hidden_runtime(const struct object *object, const char *signature)
 {
     /* Reading every library's constants would take long. These runtimes all size their stacks. */
@@ -193,7 +206,7 @@ bool act_around_call(struct scheduler_plan *plan, const struct flow *flow, const
     /* Other ways may join after the call. An end that matches no beginning is passed over. */
     action.values[0] = end.values[0];
     return act_before(plan, flow, call, action) &&
-           (!(plan->planning->wishes->tasks) || act_from(plan, flow, next, end));
+           (!plan->planning->wishes->tasks || act_from(plan, flow, next, end));
 }
 
 bool act_at_swaps(struct scheduler_plan *plan, const struct flow *flow)
@@ -236,12 +249,18 @@ static int by_address(const void *left, const void *right)
     return (a->code.address > b->code.address) - (a->code.address < b->code.address);
 }
 
+static bool is_same_action(const struct action *a, const struct action *b)
+{
+    return a->kind == b->kind && a->condition == b->condition &&
+           a->route.candidate == b->route.candidate &&
+           memcmp(a->values, b->values, sizeof(a->values)) == 0;
+}
+
 /* Aliases, and functions that end in the same code, ask for the same action more than once. */
 static void add_once(GArray *actions, guint first, const struct action *action)
 {
     for (guint i = first; i < actions->len; i++)
-        if (memcmp(&g_array_index(actions, struct action, i), action,
-                   offsetof(struct action, has_next)) == 0)
+        if (is_same_action(&g_array_index(actions, struct action, i), action))
             return;
     if (actions->len > first)
         g_array_index(actions, struct action, actions->len - 1).has_next = true;
@@ -288,9 +307,7 @@ static void plan_part(struct scheduler_plan *plan, struct scheduler_part part)
 void plan_scheduler(struct planning *planning, struct scheduler_part steals,
                     struct scheduler_part tasks)
 {
-    g_autoptr(GArray) actions = g_array_new(false, false, sizeof(struct placed_action));
-    g_autoptr(GPtrArray) flows = g_ptr_array_new_with_free_func((GDestroyNotify)flow_free);
-    struct scheduler_plan plan = {planning, actions, flows};
+    g_auto(SchedulerPlan) plan = scheduler_plan_new(planning);
 
     plan_part(&plan, steals);
     if (planning->wishes->tasks || !(tasks.measures & MEASURES_SPAN))

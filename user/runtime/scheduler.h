@@ -10,6 +10,11 @@ struct scheduler_plan {
     GPtrArray *flows;
 };
 
+typedef struct scheduler_plan SchedulerPlan;
+struct scheduler_plan scheduler_plan_new(struct planning *planning);
+void scheduler_plan_clear(struct scheduler_plan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SchedulerPlan, scheduler_plan_clear)
+
 /* One set of figures. A part is probed whole or not at all, since some of it would give wrong ones.
  */
 struct scheduler_part {

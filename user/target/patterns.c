@@ -87,22 +87,26 @@ bool pattern_matches(const struct pattern *pattern, struct symbol_names *names)
            (strchr(pattern->glob, '(') && glob_matches(pattern->glob, full_name(names)));
 }
 
-/* The fewest edits that make the wanted text a part of the name, letter case aside. */
+/* The fewest edits, a swap of neighbours being one, that make the wanted text a part of the name.
+ */
 static int edits_into(const char *wanted, const char *name)
 {
     int length = (int)strnlen(wanted, MAX_COMPARED_LENGTH), fewest = length;
-    int column[MAX_COMPARED_LENGTH + 1];
+    int columns[3][MAX_COMPARED_LENGTH + 1] = {0};
 
     for (int i = 0; i <= length; i++)
-        column[i] = i;
-    for (; *name; name++) {
-        for (int i = 1, diagonal = 0; i <= length; i++) {
-            int replaced = diagonal + (g_ascii_tolower(wanted[i - 1]) != g_ascii_tolower(*name));
+        columns[0][i] = i;
+    for (int j = 1; name[j - 1]; j++) {
+        int *now = columns[j % 3], *last = columns[(j + 2) % 3], *before = columns[(j + 1) % 3];
 
-            diagonal = column[i];
-            column[i] = MIN(replaced, MIN(column[i], column[i - 1]) + 1);
+        for (int i = 1; i <= length; i++) {
+            now[i] =
+                MIN(last[i - 1] + (g_ascii_tolower(wanted[i - 1]) != g_ascii_tolower(name[j - 1])),
+                    MIN(last[i], now[i - 1]) + 1);
+            if (i > 1 && j > 1 && wanted[i - 1] == name[j - 2] && wanted[i - 2] == name[j - 1])
+                now[i] = MIN(now[i], before[i - 2] + 1);
         }
-        fewest = MIN(fewest, column[length]);
+        fewest = MIN(fewest, now[length]);
     }
     return fewest;
 }
