@@ -20,7 +20,11 @@ enum saved_register {
     SAVED_RDX,
     SAVED_RSI,
     SAVED_RDI,
-    SAVED_RSP = 19,
+    SAVED_SYSTEM_CALL,
+    SAVED_RIP,
+    SAVED_CS,
+    SAVED_FLAGS,
+    SAVED_RSP,
     SAVED_REGISTERS,
 };
 

@@ -6,7 +6,7 @@
 #include "units.h"
 
 #define CAPACITY 1024
-#define NAMED __attribute__((noipa))
+#define NAMED __attribute__((noinline))
 
 struct task {
     void (*function)(struct task *);
@@ -147,9 +147,10 @@ static void *serve(void *deque)
 
 static long long one_round(void)
 {
-    atomic_int unfinished = 0;
-    struct task root = {fibonacci, &unfinished, 11, gettid()};
+    static atomic_int unfinished;
+    static struct task root;
 
+    root = (struct task){fibonacci, &unfinished, 11, gettid()};
     is_running = true;
     pthread_barrier_wait(&gate);
     push(own, &root);

@@ -105,7 +105,7 @@ static bool add_ways_in(const struct retreat *retreat, const struct step *step,
         for (const struct step *jump = step->source; jump; jump = jump->co_source)
             if (!add_edge(retreat, jump, true, here))
                 return false;
-        if (step->source && is_padding(flow, before))
+        if (!before || (step->source && is_padding(flow, before)))
             return true;
         if (before->kind == STEP_BRANCH)
             return add_edge(retreat, before, false, here);
