@@ -1,5 +1,6 @@
 /* The kernel side is one object, built from a file for each concern. */
 #include "calls.bpf.h"
+#include "functions.bpf.h"
 #include "new_code.bpf.h"
 #include "schedulers.bpf.h"
 #include "thread_exit.bpf.h"

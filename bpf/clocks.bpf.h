@@ -11,32 +11,86 @@ ALWAYS_INLINE u64 runnable_ns(const struct task_struct *task)
     return bpf_core_field_exists(task->sched_info) ? BPF_CORE_READ(task, sched_info.run_delay) : 0;
 }
 
-/* Of the current thread, which may lose its CPU between the two readings. */
-__noinline u64 unhindered_clock(void)
+ALWAYS_INLINE u64 trap_cost(bool stepped)
+{
+    return stepped ? trap_ns[1] : trap_ns[0];
+}
+
+/* The thread may lose its CPU between the readings. Returns the time without its waits for one. */
+__noinline u64 read_clocks(struct live_thread *thread)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
-    u64 before = runnable_ns(task), now_ns = bpf_ktime_get_ns(), after = runnable_ns(task);
+    u64 now_ns = 0, hindered_ns = 0;
 
-    return (before == after ? now_ns : bpf_ktime_get_ns()) - after;
+    for (u32 tries = 0; thread && tries < 2; tries++) {
+        const u64 switches = task->nivcsw;
+
+        hindered_ns = runnable_ns(task);
+        now_ns = bpf_ktime_get_ns();
+        thread->clocks =
+            (struct clocks){active_time(now_ns), thread->off_cpu_ns, hindered_ns, thread->probe_ns};
+        if (switches == *(volatile u64 *)&task->nivcsw)
+            break;
+    }
+    return now_ns - hindered_ns;
 }
 
-/* Of another thread. The kernel adds a wait for a CPU only once it is over. */
+ALWAYS_INLINE void start_handler(struct live_thread *thread)
+{
+    thread->handler_start_ns = read_clocks(thread);
+}
+
+/* Takes the hit's cost outside its handler, and returns the whole. */
+__noinline u64 end_handler(struct live_thread *thread, u64 cost_ns)
+{
+    if (!thread)
+        return 0;
+    cost_ns += time_since(thread->handler_start_ns, read_clocks(thread));
+    thread->probe_ns += cost_ns;
+    if (!is_paused())
+        thread->active_probe_ns += cost_ns;
+    return cost_ns;
+}
+
+ALWAYS_INLINE u64 work_time(const struct clocks *clocks)
+{
+    return clocks->wall_ns - clocks->runnable_ns - clocks->probe_ns;
+}
+
+/* Of any thread. The kernel adds a wait for a CPU only once it is over, so that counts as blocked.
+ */
+ALWAYS_INLINE struct clocks clocks_of(const struct live_thread *thread,
+                                      const struct task_struct *task)
+{
+    const u64 hindered_ns = runnable_ns(task), now_ns = active_clock(),
+              out_ns = thread->switched_out_ns;
+
+    return (struct clocks){now_ns, thread->off_cpu_ns + (out_ns ? time_since(out_ns, now_ns) : 0),
+                           hindered_ns, thread->probe_ns};
+}
+
+/* Of another thread, which has not worked since it left its CPU. */
 ALWAYS_INLINE u64 work_clock_of(const struct live_thread *thread, const struct task_struct *task)
 {
-    u64 hindered_ns = runnable_ns(task);
+    struct clocks clocks = clocks_of(thread, task);
 
-    return (thread->switched_out_ns ?: bpf_ktime_get_ns()) - hindered_ns - thread->probe_ns;
+    return work_time(&clocks) - (clocks.off_cpu_ns - thread->off_cpu_ns);
 }
 
+/* Every switch on the host comes here, so those of other processes leave at once. */
 SEC("tp_btf/sched_switch")
 int context_switch(u64 *arguments)
 {
-    struct live_thread *leaving = known_thread((struct task_struct *)arguments[1]);
-    struct live_thread *coming = known_thread((struct task_struct *)arguments[2]);
+    struct task_struct *from = (struct task_struct *)arguments[1],
+                       *to = (struct task_struct *)arguments[2];
+    struct live_thread *leaving = from->tgid == kernels_target_pid ? known_thread(from) : 0;
+    struct live_thread *coming = to->tgid == kernels_target_pid ? known_thread(to) : 0;
 
     if (leaving)
-        leaving->switched_out_ns = bpf_ktime_get_ns();
-    if (coming)
+        leaving->switched_out_ns = active_clock();
+    if (coming && coming->switched_out_ns) {
+        coming->off_cpu_ns += time_since(coming->switched_out_ns, active_clock());
         coming->switched_out_ns = 0;
+    }
     return 0;
 }

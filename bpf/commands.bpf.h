@@ -69,8 +69,9 @@ __noinline int finish_one_launch(struct command *command, struct thread_history 
 
     struct thread_totals *totals = totals_of_thread(command->thread);
 
-    if (totals)
-        totals->launches++;
+    if (!totals || is_paused())
+        return 0;
+    totals->launches++;
     history->launches_since_wait++;
     credit_range(history, command->thread);
     return 0;
@@ -190,7 +191,7 @@ ALWAYS_INLINE void finish_attempt(const struct command *command, bool failed)
     if (allocates(&command->call)) {
         struct thread_totals *totals = totals_of_thread(command->thread);
 
-        if (totals)
+        if (totals && !is_paused())
             totals->allocation_ns += command->host_ns;
     }
     if (failed && command->sent_to_pocl) {
@@ -251,7 +252,8 @@ ALWAYS_INLINE int finish_command(struct command *command, struct thread_history 
         return note_event_time(ARGUMENT(command, subject), ARGUMENT(command, detail),
                                ARGUMENT(command, out));
     case ROLE_ASK_ELAPSED:
-        count_elapsed_time(command);
+        if (!is_paused())
+            count_elapsed_time(command);
         break;
     case ROLE_ASK_DEVICES:
         note_devices(command);

@@ -11,7 +11,7 @@ TABLE(evidence, struct evidence_key, u64, 65536);
 __noinline int count_evidence(u32 thread, u32 kind, u32 function, int status)
 {
     struct evidence_key key = {thread, kind, function, status};
-    u64 *count = find_or_add(&evidence, &key, LOST_EVIDENCE_TABLE_FULL);
+    u64 *count = is_paused() ? 0 : find_or_add(&evidence, &key, LOST_EVIDENCE_TABLE_FULL);
 
     if (count)
         ++*count;

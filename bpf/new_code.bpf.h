@@ -130,12 +130,12 @@ ALWAYS_INLINE void announce_new_code(struct task_struct *task, bool by_loader, b
     bpf_ringbuf_submit(event, 0);
 }
 
-/* On the loader's debugger hook. The cookie is the distance to its state, or 0. */
+/* On the loader's debugger hook. */
 SEC("uprobe")
 int loader_hook(struct pt_regs *ctx)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    u64 distance = bpf_get_attach_cookie(ctx);
+    s64 distance = (union cookie){bpf_get_attach_cookie(ctx)}.distance;
     struct loader_state state = {0};
 
     if (distance)

@@ -36,7 +36,8 @@ static const u8 transfer_of_command[] = {
 /* At the call's entry, since the command may start before the call returns. */
 __noinline int send_to_pocl(const struct work *work, struct gpu_object *queue)
 {
-    if (!work || !queue || !queue->on_pocl || !queue->in_order || !queue->in_step)
+    if (!work || !queue || is_throttled(SUBJECT_DEVICE_TIMES) || !queue->on_pocl ||
+        !queue->in_order || !queue->in_step)
         return false;
 
     struct place_in_line place = {work->geometry.queue, queue->sent};
@@ -146,11 +147,12 @@ ALWAYS_INLINE void end_pocl_command(u64 handle)
 SEC("uprobe")
 int device_event(struct pt_regs *ctx)
 {
-    u64 cookie = bpf_get_attach_cookie(ctx), event = value_at(ctx, place_in_cookie(cookie));
+    const union cookie cookie = {bpf_get_attach_cookie(ctx)};
+    const u64 event = value_at(ctx, cookie.place);
 
-    if (!counting)
+    if (!counting || is_throttled(SUBJECT_DEVICE_TIMES))
         return 0;
-    if (COOKIE_EVENT_CHANGE(cookie) == EVENT_STARTS)
+    if (cookie.enters)
         start_pocl_command(event);
     else
         end_pocl_command(event);

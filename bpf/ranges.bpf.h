@@ -21,7 +21,7 @@ __noinline u64 count_range(u32 thread, u64 parent, u64 name_address, u32 kind)
         totals->name = name;
         totals->parent = parent;
         totals->kind = kind;
-        totals->count++;
+        totals->count += !is_paused();
     }
     return key.path;
 }
@@ -31,7 +31,7 @@ ALWAYS_INLINE bool open_range(struct range_key key, u64 path, u64 parent)
     struct open_range *range = find_or_add(&open_ranges, &key, LOST_RANGE_TABLE_FULL);
 
     if (range)
-        *range = (struct open_range){path, parent, bpf_ktime_get_ns()};
+        *range = (struct open_range){path, parent, active_clock()};
     return range;
 }
 
@@ -48,7 +48,7 @@ ALWAYS_INLINE u64 close_range(struct range_key key, u32 thread, u64 current_path
     u64 parent = range->parent;
 
     if (totals)
-        totals->total_ns += bpf_ktime_get_ns() - range->start_ns;
+        totals->total_ns += active_clock() - range->start_ns;
     bpf_map_delete_elem(&open_ranges, &key);
     return parent;
 }

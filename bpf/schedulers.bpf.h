@@ -29,37 +29,33 @@ __noinline int read_input(struct pt_regs *ctx, struct worker *worker, u32 index)
 SEC("uprobe")
 int scheduler_event(struct pt_regs *ctx)
 {
-    const u64 now_ns = unhindered_clock();
-    const u32 first = bpf_get_attach_cookie(ctx);
+    const u32 first = (union cookie){bpf_get_attach_cookie(ctx)}.subject;
     struct live_thread *thread = counting ? current_thread() : 0;
     struct worker *worker = thread ? current_worker(thread, action_at(first)->scheduler) : 0;
 
     if (!worker)
         return 0;
+    start_handler(thread);
 
     const u64 top = stack_top_of(thread, ctx->sp);
 
     observe_thread(thread, ctx->sp);
-    worker->input.now_ns = now_ns;
+    worker->input.now_ns = thread->handler_start_ns;
     for (u32 i = 0; i < MAX_ACTIONS_AT_SITE; i++) {
         bool applies = read_input(ctx, worker, first + i);
 
         if (applies && worker->input.action.kind <= STEAL_RETURNED)
             take_steal_action(worker);
         else if (applies)
-            take_task_action(worker, now_ns - thread->probe_ns, top ? top - ctx->sp : 0);
+            take_task_action(worker, work_time(&thread->clocks), top ? top - ctx->sp : 0);
         if (!action_at(first + i)->has_next)
             break;
     }
-    if (!trace_tasks)
-        return 0;
 
-    struct worker_totals *totals = totals_of_worker(&worker->stack);
-    u64 cost_ns =
-        unhindered_clock() - now_ns + (action_at(first)->stepped ? trap_ns[1] : trap_ns[0]);
+    const u64 cost_ns = end_handler(thread, trap_cost(action_at(first)->stepped));
+    struct worker_totals *totals = trace_tasks ? totals_of_worker(&worker->stack) : 0;
 
-    thread->probe_ns += cost_ns;
-    if (totals && action_at(first)->kind > STEAL_RETURNED)
+    if (totals && action_at(first)->kind > STEAL_RETURNED && !is_paused())
         totals->probe_ns += cost_ns;
     return 0;
 }

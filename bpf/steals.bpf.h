@@ -91,7 +91,7 @@ __noinline int take_steal_action(struct worker *worker)
 {
     struct worker_totals *totals = worker ? totals_of_worker(&worker->stack) : 0;
 
-    if (!totals)
+    if (!totals || is_paused())
         return 0;
 
     const struct action *action = &worker->input.action;

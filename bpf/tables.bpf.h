@@ -25,10 +25,38 @@
 volatile bool counting;
 volatile u64 counting_since_ns;
 
+/* Twice the time paused so far; in a pause, twice the time at which the clock stopped, plus 1. */
+volatile u64 pause_state;
+
 u64 lost[LOSS_CAUSES];
 
+/* For the accounting cores in include/. */
+#define SUBROUTINE __noinline
+#define find_row bpf_map_lookup_elem
+#define remove_row bpf_map_delete_elem
+#define add_row(table, key, value) (bpf_map_update_elem(table, key, value, BPF_NOEXIST) == 0)
+
 /* The largest value of any table; it is too big for the BPF stack. */
-static struct live_thread zeroes;
+static struct tick_log zeroes;
+_Static_assert(sizeof(zeroes) >= sizeof(struct live_thread), "a value is larger");
+
+ALWAYS_INLINE bool is_paused(void)
+{
+    return pause_state % 2;
+}
+
+/* Wall time without the pauses. */
+ALWAYS_INLINE u64 active_time(u64 ns)
+{
+    u64 state = pause_state;
+
+    return state % 2 ? state / 2 : ns - state / 2;
+}
+
+ALWAYS_INLINE u64 active_clock(void)
+{
+    return active_time(bpf_ktime_get_ns());
+}
 
 ALWAYS_INLINE void count_loss(enum loss cause, u64 count)
 {

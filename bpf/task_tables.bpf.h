@@ -3,11 +3,7 @@
 
 #include "workers.bpf.h"
 
-#define SUBROUTINE __noinline
-#define find_row bpf_map_lookup_elem
-#define remove_row bpf_map_delete_elem
-#define add_row(table, key, value) (bpf_map_update_elem(table, key, value, BPF_NOEXIST) == 0)
-#define wall_clock bpf_ktime_get_ns
+#define wall_clock active_clock
 
 #include "work_span.h"
 
@@ -22,7 +18,7 @@ __noinline int count_task(struct task_stack *stack, u32 spawner)
 {
     struct worker_totals *totals = stack ? totals_of_worker(stack) : 0;
 
-    if (totals) {
+    if (totals && !is_paused()) {
         totals->tasks++;
         totals->migrated_tasks += spawner && spawner != stack->tid;
     }
@@ -33,13 +29,13 @@ __noinline int count_task_length(struct task_stack *stack, u64 work_ns)
 {
     struct worker_totals *totals = stack ? totals_of_worker(stack) : 0;
 
-    if (!totals)
+    if (!totals || is_paused())
         return 0;
 
     u32 bucket = histogram_bucket(work_ns);
     struct task_length_key key = {key_of_worker(stack), bucket / HISTOGRAM_ROW_SIZE};
 
-    call_stats_add_finished(&totals->task_lengths, (struct call_time){.elapsed_ns = work_ns});
+    durations_add(&totals->task_lengths, work_ns);
     count_in_histogram(&task_lengths, &key, bucket);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* From what a runtime's probes see to the events of the work and span core. */
 #pragma once
 
+#include "notices.bpf.h"
 #include "steals.bpf.h"
 #include "task_tables.bpf.h"
 
@@ -222,6 +223,12 @@ ALWAYS_INLINE void count_migrations(struct worker *worker)
         return;
     count_task(&worker->stack, ticket ? ticket->spawner : 0);
     remove_row(&tickets, &task);
+
+    const struct worker_totals *totals = totals_of_worker(&worker->stack);
+
+    /* Tasks that come this often are short, so their time is not taken. */
+    if (totals)
+        meter_hit(SUBJECT_MIGRATIONS, totals->tasks, 0);
 }
 
 __noinline int take_task_action(struct worker *worker, u64 work_clock_ns, u64 stack_bytes)
@@ -237,7 +244,8 @@ __noinline int take_task_action(struct worker *worker, u64 work_clock_ns, u64 st
 
     worker->search.tried_ns = 0;
     if (!trace_tasks) {
-        count_migrations(worker);
+        if (!is_throttled(SUBJECT_MIGRATIONS))
+            count_migrations(worker);
         return 0;
     }
     advance_clock(stack, work_clock_ns);

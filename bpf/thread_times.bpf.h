@@ -25,36 +25,62 @@ ALWAYS_INLINE void note_allowed_cpus(const struct task_struct *task)
     }
 }
 
+/* What the next run of the iterator is for. */
+volatile u32 reading_kind;
+
+ALWAYS_INLINE void leave_out_pause(struct thread_times *times, const struct thread_counters *now)
+{
+    u64 *first = (u64 *)&times->first;
+
+    for (u32 i = 0; i < sizeof(*now) / sizeof(u64); i++)
+        first[i] += ((const u64 *)now)[i] - ((const u64 *)&times->last)[i];
+}
+
 /* A thread that is first seen later than the start began from nothing. */
-ALWAYS_INLINE void read_counters(struct task_struct *task, bool at_start)
+ALWAYS_INLINE void read_counters(struct task_struct *task, enum reading kind)
 {
     struct thread_identity identity = {task->start_time, task->pid, 0};
     struct thread_times *times = find_or_add(&thread_times, &identity, LOST_THREAD_TABLE_FULL);
+    const struct thread_counters now = {bpf_ktime_get_ns(), task->se.sum_exec_runtime,
+                                        runnable_ns(task),  task->nvcsw,
+                                        task->nivcsw,       task->se.nr_migrations};
 
-    if (!times || times->ended)
+    if (!times)
         return;
-    times->last = (struct thread_counters){bpf_ktime_get_ns(), task->se.sum_exec_runtime,
-                                           runnable_ns(task),  task->nvcsw,
-                                           task->nivcsw,       task->se.nr_migrations};
-    if (at_start)
-        times->first = times->last;
-    else if (!times->first.at_ns)
-        times->first.at_ns = task->start_time;
-    has_runnable_time = bpf_core_field_exists(task->sched_info);
-    times->ended = !at_start;
+    if (!times->last.at_ns)
+        times->first.at_ns = times->last.at_ns = task->start_time;
+    if (kind != READ_SO_FAR)
+        leave_out_pause(times, &now);
+    times->last = now;
     times->tid = visible_id(task);
     bpf_probe_read_kernel(times->name, sizeof(times->name), task->comm);
-    if (!at_start)
-        note_allowed_cpus(task);
+    has_runnable_time = bpf_core_field_exists(task->sched_info);
+    note_allowed_cpus(task);
 }
 
-/* User space runs this just before counting starts, and just after it stops. */
+/* So that user space can close the thread's open calls. */
+ALWAYS_INLINE void leave_clocks(struct live_thread *thread, const struct task_struct *task)
+{
+    struct thread_totals *totals = totals_of_thread(thread->serial);
+
+    thread->latest = clocks_of(thread, task);
+    if (totals)
+        totals->probe_ns = thread->active_probe_ns;
+}
+
 SEC("iter/task")
 int read_all_counters(struct bpf_iter__task *ctx)
 {
     struct task_struct *task = ctx->task;
 
-    if (task && !(task->flags & PF_EXITING) && is_target(task))
-        read_counters(task, !counting_since_ns);
+    if (!task || task->flags & PF_EXITING || !is_target(task))
+        return 0;
+
+    struct live_thread *thread = known_thread(task);
+
+    if (thread)
+        leave_clocks(thread, task);
+    if (!is_paused() || reading_kind == READ_AT_RESUME)
+        read_counters(task, reading_kind);
     return 0;
 }

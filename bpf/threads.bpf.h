@@ -3,6 +3,7 @@
 
 #include "target.bpf.h"
 
+#define RLIMIT_STACK 3
 #define THREAD_DESCRIPTOR_WORDS 320
 #define MAX_THREAD_DESCRIPTOR_SIZE 16384
 
@@ -10,6 +11,7 @@ TABLE(live_threads, struct thread_identity, struct live_thread, 32768);
 TABLE(thread_totals, u32, struct thread_totals, 131072);
 
 u32 threads_seen;
+int kernels_target_pid;
 
 ALWAYS_INLINE struct thread_identity identity_of(struct task_struct *task)
 {
@@ -43,6 +45,12 @@ __noinline u64 find_stack_bottom(u64 descriptor)
     return 0;
 }
 
+/* No goroutine has an address with the top bit set. */
+ALWAYS_INLINE u64 new_stack_id(struct live_thread *thread)
+{
+    return 1ULL << 63 | (u64)thread->serial << 32 | thread->fibers++;
+}
+
 __noinline int adopt_thread(void)
 {
     struct task_struct *task = bpf_get_current_task_btf();
@@ -57,6 +65,8 @@ __noinline int adopt_thread(void)
     if (!thread)
         return 0;
     thread->serial = __sync_fetch_and_add(&threads_seen, 1);
+    kernels_target_pid = task->tgid;
+    thread->stack.id = new_stack_id(thread);
     thread->stack_bottom = find_stack_bottom(task->thread.fsbase);
     if (thread->stack_bottom)
         thread->stack_top = task->thread.fsbase;
@@ -68,10 +78,16 @@ __noinline int adopt_thread(void)
     /* A new thread is on HIP's first device. An older one may have chosen another. */
     if (from_start || image || task->start_time > counting_since_ns)
         thread->history.device = 1;
-    if (totals)
-        totals->tid = thread->history.tid;
-    else
-        bpf_map_delete_elem(&live_threads, &identity);
+    if (!totals)
+        return (int)bpf_map_delete_elem(&live_threads, &identity);
+    totals->tid = thread->history.tid;
+    if (thread->stack_top) {
+        totals->stack_top = thread->stack_top;
+        totals->stack_limit = thread->stack_top - thread->stack_bottom;
+    } else if (task->pid == task->tgid) {
+        totals->stack_top = task->mm->start_stack;
+        totals->stack_limit = task->signal->rlim[RLIMIT_STACK].rlim_cur;
+    }
     return 0;
 }
 

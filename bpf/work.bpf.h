@@ -1,6 +1,7 @@
 /* Totals of launches and transfers, and the longest of each. */
 #pragma once
 
+#include "notices.bpf.h"
 #include "objects.bpf.h"
 
 #define NOT_A_SERIAL 0x80000000
@@ -9,9 +10,13 @@ TABLE(work_totals, struct work_key, struct work_totals, 262144);
 TABLE(shapes, struct shape_key, u64, 16384);
 TABLE(longest, struct longest_key, struct longest, 16384);
 
+/* Null in a pause, unless the work is only being captured for later. */
 ALWAYS_INLINE struct work_totals *totals_of_work(const struct work_key *key)
 {
     struct work_key copy = *key;
+
+    if (is_paused() && !copy.capture)
+        return 0;
 
     return find_or_add(&work_totals, &copy, LOST_WORK_TABLE_FULL);
 }
@@ -51,8 +56,10 @@ __noinline int count_device_time(struct work *work, u64 ns, u32 source)
 
     if (!totals)
         return 0;
-    call_stats_add_finished(&totals->timed[source % DEVICE_TIME_SOURCES],
-                            (struct call_time){.elapsed_ns = ns});
+    durations_add(&totals->timed[source % DEVICE_TIME_SOURCES], ns);
+    if (source == SOURCE_POCL)
+        meter_hit(SUBJECT_DEVICE_TIMES, totals->timed[SOURCE_POCL].count,
+                  totals->timed[SOURCE_POCL].sum_ns);
     return keep_if_long(work, ns, source);
 }
 

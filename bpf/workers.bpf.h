@@ -7,7 +7,7 @@
 struct action_input {
     struct action action;
     u64 values[POINT_VALUES];
-    u64 now_ns; /* on the unhindered clock */
+    u64 now_ns; /* without the waits for a CPU */
 };
 
 struct search {

@@ -45,7 +45,7 @@ struct work_totals {
     u64 odd_groups;
     u64 pageable;
     u64 blocking_in_order;
-    struct call_stats timed[DEVICE_TIME_SOURCES];
+    struct durations timed[DEVICE_TIME_SOURCES];
 };
 
 /* HIP's grid counts blocks, and OpenCL's work-items. A size of 0 is unknown. */

@@ -1,13 +1,13 @@
 /* Keys, values and cookies that the BPF side shares with user space. */
 #pragma once
 
-#include "call_stats.h"
+#include "call_layouts.h"
+#include "cookies.h"
 #include "gpu_layouts.h"
 #include "histogram.h"
 #include "losses.h"
 #include "scheduler_layouts.h"
 
-#define MAX_FUNCTIONS 4096
 #define THREAD_NAME_SIZE 16
 #define MAX_CALL_SITES 65535
 #define MAX_RUNTIME_MARKERS 16
@@ -55,18 +55,31 @@ struct thread_history {
     u32 tid;
 };
 
+struct taken_hit {
+    u64 ip;
+    u16 subject;
+    u8 generation;
+};
+
 /* Lives as long as its thread, and longer only if the thread died inside a call. */
 struct live_thread {
     u32 serial;
-    u64 died_ns;
-    u64 probe_ns;        /* what the probes have cost it, as far as that is measured */
-    u64 switched_out_ns; /* 0 while it runs, or if switches are not watched */
-    u64 stack_top;       /* both 0 on a process's first stack, which grows */
+    bool has_died;
+    u32 fibers;    /* to which it has given an id */
+    u64 stack_top; /* both 0 on a process's first stack, which grows */
     u64 stack_bottom;
+    u64 probe_ns, active_probe_ns; /* what the probes have cost it, and that outside pauses */
+    u64 off_cpu_ns;                /* in the switches that are over */
+    u64 switched_out_ns;           /* 0 while it runs, or if switches are not watched */
+    u64 handler_start_ns;
+    u64 loop_turns;
+    struct clocks clocks; /* at the event being handled */
+    struct clocks latest; /* at its death, or when user space last asked */
+    struct taken_hit taken;
     struct entry_registers registers;
     struct thread_history history;
     struct command commands[MAX_OPEN_COMMANDS];
-    struct shadow_stack stack;
+    struct call_stack stack;
 };
 
 /* Keyed by the thread's serial; outlives the thread. */
@@ -74,17 +87,13 @@ struct thread_totals {
     u32 tid;
     u32 max_depth;
     char name[THREAD_NAME_SIZE];
-    u64 max_stack_bytes;
+    u64 max_stack_bytes, touched_stack_bytes;
+    u64 stack_top, stack_limit;
+    u64 probe_ns;
     u64 calls;
     u64 launches;
     u64 allocation_ns;
     u64 steals;
-};
-
-struct call_key {
-    u32 thread;
-    u16 function;
-    u16 histogram_row; /* 0 in the map of call_stats */
 };
 
 /* Names are stored in pieces, once each, so that memory follows their real length. */
@@ -107,18 +116,6 @@ struct mapping_event {
     bool held;      /* it was sent SIGSTOP, and waits for SIGCONT */
 };
 
-#define CALL_COOKIE(function, site) ((u64)(site) << 16 | (function))
-#define COOKIE_FUNCTION(cookie) ((u16)(cookie))
-#define COOKIE_SITE(cookie) ((u16)((cookie) >> 16))
-
-enum event_change {
-    EVENT_STARTS,
-    EVENT_ENDS,
-};
-
-/* A device event's cookie holds the change, and the event's place. */
-#define COOKIE_EVENT_CHANGE(cookie) ((u8)(cookie))
-
 /* What the kernel's scheduler has counted for a thread. */
 struct thread_counters {
     u64 at_ns;
@@ -131,7 +128,11 @@ struct thread_times {
     struct thread_counters first, last;
     char name[THREAD_NAME_SIZE];
     u32 tid;
-    bool ended;
+};
+
+enum reading {
+    READ_SO_FAR,
+    READ_AT_RESUME, /* or at the start: all since the last reading is left out */
 };
 
 #define CPU_MASK_WORDS 128

@@ -39,17 +39,6 @@ struct place {
 #define ON_STACK(offset) ((struct place){1 + SAVED_RSP, true, offset})
 #define CONSTANT(value) ((struct place){0, false, value})
 
-/* For a cookie, whose upper half it takes. */
-ALWAYS_INLINE u64 place_to_cookie(struct place place)
-{
-    return ((u64)(u16)place.offset << 16 | (u64)place.in_memory << 8 | place.base) << 32;
-}
-
-ALWAYS_INLINE struct place place_in_cookie(u64 cookie)
-{
-    return (struct place){(u8)(cookie >> 32), cookie >> 40 & 1, (short)(cookie >> 48)};
-}
-
 /* 0 is always; else this bit, and the code of the conditional jump that would be taken. */
 #define CONDITIONAL 0x10
 

@@ -102,7 +102,7 @@ struct worker_totals {
     u64 steals, failed_steals, cas_ops, steal_ns;
     u64 tasks, migrated_tasks;
     u64 probe_ns;
-    struct call_stats task_lengths;
+    struct durations task_lengths;
     u32 unseen_ends;
 };
 

@@ -1,7 +1,7 @@
 /*
  * Top-level regions, and the drawing of the first from each call site. This file and those that
  * build on it are compiled for BPF and for the unit tests. Each brings its own TABLE, SUBROUTINE,
- * find_row, add_row, find_or_add, remove_row, count_loss and wall_clock.
+ * find_row, add_row, find_or_add, remove_row, count_loss, is_paused and wall_clock.
  */
 #pragma once
 
@@ -61,12 +61,12 @@ SUBROUTINE u64 open_region(struct task_stack *stack)
 
     if (!region)
         return id;
-    region->drawn = nodes_drawn < MAX_DRAWN_NODES / 2 && !find_row(&drawn_sites, &key) &&
-                    add_row(&drawn_sites, &key, &drawn);
+    region->drawn = !is_paused() && nodes_drawn < MAX_DRAWN_NODES / 2 &&
+                    !find_row(&drawn_sites, &key) && add_row(&drawn_sites, &key, &drawn);
     key.thread = stack->thread;
     key.unseen_ends = stack->unseen_ends;
     region->key = key;
-    region->totals.regions = 1;
+    region->totals.regions = !is_paused();
     region->start_ns = wall_clock();
     return id;
 }

@@ -112,7 +112,7 @@ SUBROUTINE int note_task_start(struct task_stack *stack)
 
     const struct ticket *ticket = &stack->top.ticket;
     struct region *region = region_at(ticket->region);
-    bool counts = stack->top.kind == TASK_SPAWNED && !ticket->continues;
+    bool counts = stack->top.kind == TASK_SPAWNED && !ticket->continues && !is_paused();
 
     if (counts)
         count_task(stack, ticket->spawner);

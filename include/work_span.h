@@ -199,7 +199,7 @@ SUBROUTINE int begin_member(struct task_stack *stack)
     struct region *region = region_at(ticket.region);
 
     /* The team that counts is the outermost. */
-    if (region && region->totals.regions && (!stack->depth || top->kind == TASK_CALLER))
+    if (region && region->key.site && (!stack->depth || top->kind == TASK_CALLER))
         __sync_fetch_and_add(&region->totals.threads, 1);
     if (!push_frame(stack, TASK_MEMBER))
         return 0;

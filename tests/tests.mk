@@ -13,11 +13,11 @@ SUBJECTS := $(addprefix $(OUT)/subjects/,opencl_counts opencl_stacks opencl_even
 	opencl_contexts opencl_habits opencl_counter.so roctx.so hip_devices hip_habits \
 	tbb_steals hip_counts hip_counts_stripped hip_counts_stripped_no_pie \
 	hip_counts_in_library hip_module.co tbb_work omp_work_gcc omp_work_clang chase_lev \
-	rayon_steals go_steals thread_times)
+	rayon_steals go_steals thread_times call_shapes rust_panics go_calls odd_symbols)
 STAND_IN := $(OUT)/hsa/libhsa-runtime64.so.1
 SUBJECT_HEADERS := $(wildcard tests/subjects/*.h)
 
-test-programs: $(UNIT_TESTS) $(SUBJECTS) $(STAND_IN) $(BUILD)/demo-service
+test-programs: $(UNIT_TESTS) $(SUBJECTS) $(STAND_IN) $(BUILD)/demo-service bench-programs
 bench-programs: $(OUT)/bench/opencl_loop $(OUT)/bench/tbb_fibonacci
 
 $(BUILD)/libbpfprof.a: $(filter-out %/main.o,$(USER_OBJECTS))
@@ -48,6 +48,14 @@ $(OUT)/%_gcc: tests/%.c $(SUBJECT_HEADERS)
 
 $(OUT)/%_clang: tests/%.c $(SUBJECT_HEADERS)
 	$(call quiet,CC) $(CLANG) $(TEST_FLAGS) -fopenmp -s $< -o $@
+
+$(OUT)/subjects/call_shapes: tests/subjects/call_shapes.cpp $(SUBJECT_HEADERS)
+	$(call quiet,CXX) $(CXX) -std=c++17 $(TEST_FLAGS) -fcf-protection $< -pthread -o $@
+
+$(OUT)/subjects/odd_symbols: TEST_FLAGS += -g0 -fno-pie -no-pie
+
+$(OUT)/%: tests/%.rs
+	$(call quiet,RUSTC) $(RUSTC) --edition 2021 -O $< -o $@
 
 $(OUT)/%: tests/%.go
 	$(call quiet,GO) GOCACHE=$(abspath $(OUT))/go-cache go build -o $@ $<

@@ -47,8 +47,15 @@ struct list_head {
     struct list_head *next;
 };
 
+struct rlimit {
+    unsigned long rlim_cur;
+    unsigned long rlim_max;
+};
+
 struct signal_struct {
     int nr_threads;
+    unsigned int flags;
+    struct rlimit rlim[16];
     struct list_head thread_head;
 };
 
@@ -75,7 +82,8 @@ struct task_struct {
     struct sched_info sched_info;
     struct mm_struct *mm;
     int pdeath_signal;
-    int pid;
+    int pid, tgid;
+    unsigned long sas_ss_sp, sas_ss_size;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct list_head thread_node;

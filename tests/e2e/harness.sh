@@ -84,7 +84,7 @@ profile_from_start() {
 expect() {
     jq -e "${@:2}" "$1" profile.json >/dev/null && return
     echo "not true of the profile: $1" >&2
-    jq -c '{schedulers: [.schedulers[] | del(.. | .dag?, .speedups?, .task_lengths?)]} + del(.threads[].functions, .schedulers)' profile.json | cut -c1-2500 >&2
+    jq -c '{schedulers: [.schedulers[] | del(.. | .dag?, .speedups?, .histogram?)]} + del(.threads[].functions, .schedulers)' profile.json | cut -c1-2500 >&2
     return 1
 }
 

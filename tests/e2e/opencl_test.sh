@@ -76,8 +76,8 @@ test_nested_calls_give_depth_and_self_time() {
     expect '.threads[0].max_depth == 7'
     # Six levels of recursion sleep 1 ms each; the total is that of the outermost call alone.
     expect '.functions[] | select(.name == "clSetEventCallback") |
-        .total_ns == .max_ns and .self_ns >= 6000000 and .child_ns > 0 and
-        .total_ns == .self_ns + .child_ns'
+        .total_ns == .max_ns and .self_ns + .wait_ns >= 6000000 and .child_ns > 0 and
+        .total_ns == .self_ns + .wait_ns + .child_ns'
 }
 
 test_calls_past_the_depth_limit_are_counted_and_reported() {

@@ -18,7 +18,7 @@ test_a_runtime_loaded_after_the_attach_is_found_under_any_name() {
     cp "$(library_of opencl_counts libOpenCL)" 'lib with space.so'
     start_subject opencl_dlopen './lib with space.so'
     attach
-    grep -q 'has not loaded HIP, OpenCL or TBB yet' stderr
+    grep -q 'has not loaded HIP, OpenCL or a task scheduler yet' stderr
     go
     await grep -q 'found OpenCL' stderr
     finish

@@ -6,7 +6,7 @@ test_tbb_task_groups_have_their_work_span_and_tasks() {
     expect_exact_tasks
     expect_exact_steals tbb
     expect '.schedulers[0] | .max_spawn_depth == 11 and .max_stack_bytes > 2000 and
-        ([.task_lengths[].count] | add) == .tasks and (.regions | length) == 1 and
+        .task_lengths.count == .tasks and (.regions | length) == 1 and
         .regions[0].count == 3 and (.parallelism - .work_ns / .span_ns | fabs) < 0.001 and
         (.speedups[] | select(.cores == 4) | .at_most == 4 and .at_least > 3)'
     expect 'any(.findings[]; .rule == "more_workers_than_cpus") and
@@ -18,10 +18,10 @@ test_tbb_algorithms_have_their_work_and_span() {
     for mode in invoke loop reduction bypass; do
         expect_work_and_span_on_any_cpus tbb_work "$mode"
     done
-    expect '.schedulers[0] | .tasks == 3 * 60 and (.task_p50_ns / 1e6 | . > 0.95 and . < 1.1)'
+    expect '.schedulers[0] | .tasks == 3 * 60 and (.task_lengths.p50_ns / 1e6 | . > 0.95 and . < 1.1)'
     profile_tasks tbb_work adaptive_reduction
     expect_work
-    expect '.schedulers[0] | .span_ns >= 3 * 1e7 and .span_ns < 3.3 * .task_max_ns'
+    expect '.schedulers[0] | .span_ns >= 3 * 1e7 and .span_ns < 3.3 * .task_lengths.max_ns'
 }
 
 test_tbb_survives_exceptions_cancellation_and_suspension() {
@@ -70,6 +70,7 @@ test_the_dag_is_drawn_with_its_critical_path() {
 }
 
 test_a_large_dag_is_bounded() {
+    # shellcheck disable=SC2034  # for tasks.sh
     task_options=(-o dag.dot)
     profile_tasks tbb_work tiny_tasks
     expect '.schedulers[0].regions[0] | .dag_is_cut and (.dag | length) < 2048'

@@ -57,7 +57,9 @@ static void any_summary_is_plain_text_in_80_columns(void **state)
         g_autoptr(GString) summary = g_string_new(NULL);
         int column = 0;
 
-        text_render(profile, summary);
+        text_render(profile,
+                    &(struct view_options){trial % 4, trial % 7, .thread = trial % 3 ? NULL : "*"},
+                    summary);
         assert_true(g_utf8_validate(summary->str, -1, NULL));
         for (const char *at = summary->str; *at; at = g_utf8_next_char(at)) {
             gunichar character = g_utf8_get_char(at);

@@ -68,6 +68,13 @@ static inline void fill_randomly(const struct schema *schema, void *record)
             FIELD_OF(bool, record, field) = g_random_boolean();
         else if (field->type == FIELD_RECORD)
             fill_randomly(field->schema, &FIELD_OF(char, record, field));
+        else if (field->type == FIELD_OPTIONAL_RECORD)
+            fill_randomly(field->schema,
+                          FIELD_OF(void *, record, field) = record_new(field->schema));
+        else if (field->type == FIELD_NUMBERS)
+            FIELD_OF(GArray *, record, field) = g_array_append_vals(
+                g_array_new(false, false, sizeof(int64_t)),
+                (int64_t[]){(int64_t)random_magnitude(40), (int64_t)random_magnitude(20)}, 2);
         else if (field->type != FIELD_LIST)
             FIELD_OF(char *, record, field) = random_name();
         else

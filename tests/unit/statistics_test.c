@@ -23,16 +23,16 @@ static struct function_row *describe(const uint64_t *values, int count, int lost
 {
     g_autoptr(GArray) buckets = g_array_new(false, false, sizeof(struct bucket_count));
     struct function_row *row = record_new(&function_schema);
-    struct call_stats stats = {.calls = count};
+    struct durations durations = {0};
 
     for (int i = 0; i < count; i++) {
         struct bucket_count entry = {histogram_bucket(values[i]), 1};
 
-        call_stats_add_finished(&stats, (struct call_time){values[i], values[i], false});
+        durations_add(&durations, values[i]);
         if (i >= lost)
             g_array_append_val(buckets, entry);
     }
-    describe_calls(row, &stats, buckets);
+    describe_durations(&row->finished, &durations, buckets, !lost);
     return row;
 }
 
@@ -71,12 +71,12 @@ static void figures_agree_with_the_sorted_sample(void **state)
 
         uint64_t p50 = values[(count + 1) / 2 - 1], p99 = values[(count * 99 + 99) / 100 - 1];
 
-        assert_int_equal(row->min_ns, values[0]);
-        assert_int_equal(row->max_ns, values[count - 1]);
-        assert_near(row->mean_ns, mean, 0.51L);
-        assert_near(row->stddev_ns, sqrtl(variance), 1);
-        assert_near(row->p50_ns, p50, p50 * 0.032L);
-        assert_near(row->p99_ns, p99, p99 * 0.032L);
+        assert_int_equal(row->finished.min_ns, values[0]);
+        assert_int_equal(row->finished.max_ns, values[count - 1]);
+        assert_near(row->finished.mean_ns, mean, 0.51L);
+        assert_near(row->finished.stddev_ns, sqrtl(variance), 1);
+        assert_near(row->finished.p50_ns, p50, p50 * 0.032L);
+        assert_near(row->finished.p99_ns, p99, p99 * 0.032L);
         record_free(&function_schema, row);
     }
 }
@@ -85,9 +85,9 @@ static void an_incomplete_histogram_gives_no_percentiles(void **state)
 {
     struct function_row *row = describe((uint64_t[]){10, 20, 30}, 3, 1);
 
-    assert_int_equal(row->mean_ns, 20);
-    assert_int_equal(row->p50_ns, NOT_MEASURED);
-    assert_int_equal(row->p99_ns, NOT_MEASURED);
+    assert_int_equal(row->finished.mean_ns, 20);
+    assert_int_equal(row->finished.p50_ns, NOT_MEASURED);
+    assert_int_equal(row->finished.p99_ns, NOT_MEASURED);
     record_free(&function_schema, row);
 }
 

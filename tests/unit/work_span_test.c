@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #define wall_clock() 0
+#define is_paused() false
 
 #include "work_span.h"
 

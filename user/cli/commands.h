@@ -2,4 +2,5 @@
 #pragma once
 
 int profile_command(int argc, char **argv);
+int list_command(int argc, char **argv);
 int report_command(int argc, char **argv);

@@ -76,14 +76,31 @@ bool outputs_write(const GPtrArray *paths, const struct profile *profile)
     return all_written;
 }
 
-bool print_summary(const struct profile *profile)
+void outputs_refresh(const GPtrArray *paths, const struct profile *profile)
 {
-    g_autoptr(GString) summary = g_string_new(NULL);
+    caller_begin_file_access();
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GError) error = NULL;
 
-    text_render(profile, summary);
+        if (!output_folds(paths->pdata[i]) && !output_write(paths->pdata[i], profile, &error))
+            say_error(error);
+    }
+    caller_end_file_access();
+}
+
+bool print_text(const GString *text)
+{
     /* A reader that has left, as head does, is no failure. */
-    if ((fputs(summary->str, stdout) != EOF && fflush(stdout) == 0) || errno == EPIPE)
+    if ((fputs(text->str, stdout) != EOF && fflush(stdout) == 0) || errno == EPIPE)
         return true;
     say("can't print the summary: %s", g_strerror(errno));
     return false;
+}
+
+bool print_summary(const struct profile *profile, const struct view_options *view)
+{
+    g_autoptr(GString) summary = g_string_new(NULL);
+
+    text_render(profile, view, summary);
+    return print_text(summary);
 }

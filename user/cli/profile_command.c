@@ -10,7 +10,9 @@
 #include "cli/terminal.h"
 #include "cli/watch.h"
 #include "collect/collect.h"
+#include "report/recent.h"
 
+#define CLEAR_SCREEN "\033[H\033[J"
 #define SLOW_DETACH_PROBES 20
 
 /* After the fork, so that a command inherits none of this. */
@@ -27,20 +29,50 @@ static void prepare_self(void)
     }
 }
 
-static bool report(const struct watch *watch, const struct stacks *stacks, const GPtrArray *paths,
-                   GError **error)
+struct run {
+    struct watch watch;
+    const struct options *options;
+    const struct stacks *stacks;
+    const GPtrArray *paths;
+    struct profile *last_shown;
+};
+
+static struct profile *profile_so_far(const struct run *run, GError **error)
 {
-    struct profile *profile =
-        collect_profile(watch->discovery, stacks, watch->start_ns, watch->end_ns, error);
+    struct profile *profile = collect_profile(run->watch.discovery, run->stacks, error);
+
+    if (profile && run->watch.trouble)
+        profile_add_finding(profile, "not_probed", "warning", 1, "Not probed: %s.",
+                            run->watch.trouble->message);
+    return profile;
+}
+
+static void show_recent(void *context)
+{
+    struct run *run = context;
+    struct profile *profile = profile_so_far(run, NULL);
+    /* A command shares the terminal, and what it prints is not to be wiped. */
+    g_autoptr(GString) text =
+        g_string_new(isatty(STDOUT_FILENO) && !run->watch.child ? CLEAR_SCREEN : "");
+
+    if (!profile)
+        return;
+    recent_render(profile, run->last_shown, &run->options->view, text);
+    print_text(text);
+    outputs_refresh(run->paths, profile);
+    profile_free(run->last_shown);
+    run->last_shown = profile;
+}
+
+static bool report(const struct run *run, GError **error)
+{
+    struct profile *profile = profile_so_far(run, error);
 
     if (!profile)
         return false;
-    if (watch->trouble)
-        profile_add_finding(profile, "not_probed", "warning", 1, "Not probed: %s.",
-                            watch->trouble->message);
 
-    bool printed = print_summary(profile);
-    bool written = outputs_write(paths, profile);
+    bool printed = print_summary(profile, &run->options->view);
+    bool written = outputs_write(run->paths, profile);
 
     profile_free(profile);
     return printed && written;
@@ -51,30 +83,37 @@ static bool profile_process(struct process *process, struct child *child,
 {
     g_autoptr(GPtrArray) paths =
         outputs_prepare(options->outputs, process->pid, g_get_host_name(), error);
-    struct watch watch = {.child = child, .duration_ns = options->duration_ns};
 
     if (!paths)
         return false;
 
     g_autoptr(Stacks) stacks = stacks_new(process);
-    struct tracer_options tracing = {.started = child,
-                                     .take_stack = options->stacks ? stacks_add : NULL,
-                                     .stack_context = stacks};
+    const struct tracer_options tracing = {.started = child,
+                                           .exact = options->exact,
+                                           .take_stack = options->stacks ? stacks_add : NULL,
+                                           .stack_context = stacks};
+    struct discovery *discovery = discovery_new(process, &options->wishes, &tracing, error);
+    struct run run = {{discovery, child, options->duration_ns, options->interval_ns, show_recent,
+                       &run, .starts_paused = options->paused},
+                      options,
+                      stacks,
+                      paths,
+                      NULL};
 
-    watch.discovery = discovery_new(process, &options->wishes, tracing, error);
-    if (!watch.discovery)
+    if (!discovery)
         return false;
 
     /* Results first: on older kernels the probes take a long time to remove. */
-    bool done = watch_run(&watch, error) && report(&watch, stacks, paths, error) &&
+    bool done = watch_run(&run.watch, error) && report(&run, error) &&
                 /* A command may exec, or load a library, at any time. */
-                discovery_check_wishes(watch.discovery, error);
-    guint slow_probes = watch.discovery->tracer->links.single->len;
+                discovery_check_wishes(discovery, error);
+    guint slow_probes = groups_slow_probes(discovery->tracer->groups);
 
     if (slow_probes > SLOW_DETACH_PROBES)
         say("removing %u probes, which this kernel does one by one", slow_probes);
-    discovery_free(watch.discovery);
-    g_clear_error(&watch.trouble);
+    discovery_free(discovery);
+    profile_free(run.last_shown);
+    g_clear_error(&run.watch.trouble);
     return done;
 }
 

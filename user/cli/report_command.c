@@ -21,7 +21,8 @@ int report_command(int argc, char **argv)
 
     g_autoptr(GPtrArray) paths =
         outputs_prepare(options.outputs, profile->pid, profile->host, &error);
-    bool done = paths && (paths->len ? outputs_write(paths, profile) : print_summary(profile));
+    bool done = paths && (paths->len ? outputs_write(paths, profile)
+                                     : print_summary(profile, &options.view));
 
     profile_free(profile);
     if (error)

@@ -6,13 +6,14 @@
 
 struct watch {
     struct discovery *discovery;
-    struct child *child; /* null after an attach */
-    int64_t duration_ns; /* 0 for no limit */
+    struct child *child;              /* null after an attach */
+    int64_t duration_ns, interval_ns; /* 0 for none */
+    void (*at_interval)(void *context);
+    void *context;
+    bool starts_paused;
 
-    /* Results, on the monotonic clock. */
-    uint64_t start_ns;
-    uint64_t end_ns;
-    GError *trouble; /* the first thing that could not be read along the way */
+    uint64_t start_ns; /* on the monotonic clock */
+    GError *trouble;   /* the first thing that could not be read along the way */
 
     bool counting;
     bool holding;

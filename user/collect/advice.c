@@ -118,10 +118,10 @@ static void add_deprecated_calls(const struct advice *advice)
 
     for (guint i = 0; i < functions->len; i++) {
         const struct function_row *row = functions->pdata[i];
-        void *number =
-            g_hash_table_lookup(advice->collection->discovery->catalog->numbers, row->name);
+        const struct function *function =
+            catalog_find(advice->collection->discovery->catalog, row->name);
 
-        if (function_numbered(advice->collection, GPOINTER_TO_UINT(number))->call.deprecated)
+        if (function && function->call.deprecated)
             evidence_add(advice->evidence[DEPRECATED], row->name, row->calls);
     }
 }

@@ -39,7 +39,7 @@ static void add_range(const void *key, const void *value, void *annotations)
     struct range *range = range_at(annotations, ((const struct range_key *)key)->path);
 
     /* A thread that only stopped a range has its time, but not its name. */
-    if (totals->count && !range->totals.count) {
+    if (totals->name && !range->totals.name) {
         range->totals.name = totals->name;
         range->totals.kind = totals->kind;
         g_ptr_array_add(range_at(annotations, totals->parent)->children, range);

@@ -26,7 +26,7 @@ struct thread_totals collect_progress(const struct tracer *tracer)
 
 const struct function *function_numbered(const struct collection *collection, uint16_t number)
 {
-    return &g_array_index(collection->discovery->catalog->functions, struct function, number);
+    return collection->discovery->catalog->functions->pdata[number];
 }
 
 char *thread_name(const char *comm)
@@ -46,6 +46,10 @@ static void add_thread(const void *key, const void *value, void *context)
     thread->max_depth = totals->max_depth;
     if (totals->max_stack_bytes)
         thread->max_stack_bytes = (int64_t)totals->max_stack_bytes;
+    thread->touched_stack_bytes = (int64_t)totals->touched_stack_bytes ?: NOT_MEASURED;
+    thread->stack_limit_bytes =
+        (int64_t)totals->stack_limit > 0 ? (int64_t)totals->stack_limit : NOT_MEASURED;
+    collection->profile->overhead_ns += (int64_t)totals->probe_ns;
     thread->steals = thread->failed_steals = 0;
     g_hash_table_insert(collection->threads, GUINT_TO_POINTER(*(const u32 *)key), thread);
 }
@@ -62,21 +66,24 @@ static void collect_losses(const struct collection *collection)
 }
 
 struct profile *collect_profile(const struct discovery *discovery, const struct stacks *stacks,
-                                uint64_t start_ns, uint64_t end_ns, GError **error)
+                                GError **error)
 {
+    const struct run_times *times = &discovery->tracer->times;
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
     struct profile *profile = profile_new();
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
     struct collection collection = {discovery, discovery->tracer->bpf, profile,
                                     threads,   names_new(discovery),   contexts,
-                                    tallies,   .end_ns = end_ns};
+                                    tallies,   .end_ns = times->end_ns};
 
     profile->program = g_utf8_make_valid(discovery->process->name, -1);
     profile->host = g_utf8_make_valid(g_get_host_name(), -1);
     profile->pid = discovery->process->pid;
-    profile->duration_ns = (int64_t)(end_ns - start_ns);
-    profile->paused_ns = 0;
+    profile->duration_ns = (int64_t)(times->end_ns - times->start_ns);
+    profile->paused_ns = (int64_t)times->paused_ns;
+    profile->overhead_ns = 0;
+    collect_losses(&collection);
     profile->allocation_ns =
         (int64_t)collect_progress(discovery->tracer).allocation_ns ?: NOT_MEASURED;
     map_for_each(collection.bpf->maps.thread_totals, add_thread, &collection, &collection.failure);
@@ -87,8 +94,8 @@ struct profile *collect_profile(const struct discovery *discovery, const struct 
     collect_annotations(&collection);
     stacks_collect(stacks, discovery->catalog, collection.names, profile);
     collect_thread_times(&collection);
+    collect_stack_use(&collection);
     collect_schedulers(&collection);
-    collect_losses(&collection);
     collect_findings(&collection);
     collect_advice(&collection);
     collect_scheduler_advice(profile);

@@ -5,9 +5,9 @@
 #include "profile/profile.h"
 #include "runtime/discovery.h"
 
-/* Call once counting has stopped. The times are on the monotonic clock. */
+/* Of the run up to its last reading. Only once counting has stopped do all the figures agree. */
 struct profile *collect_profile(const struct discovery *discovery, const struct stacks *stacks,
-                                uint64_t start_ns, uint64_t end_ns, GError **error);
+                                GError **error);
 
 /* The sums over all threads so far; cheap enough to call several times a second. */
 struct thread_totals collect_progress(const struct tracer *tracer);

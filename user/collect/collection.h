@@ -34,6 +34,7 @@ void collect_work(struct collection *collection);
 void collect_commands(struct collection *collection);
 void collect_annotations(struct collection *collection);
 void collect_thread_times(struct collection *collection);
+void collect_stack_use(struct collection *collection);
 void collect_schedulers(struct collection *collection);
 void collect_findings(struct collection *collection);
 void collect_advice(struct collection *collection);

@@ -1,18 +1,24 @@
 /* What a reader must know about the parts of the target that the figures don't cover. */
 #include "collect/collection.h"
 
+#define MAX_PROBLEMS_TOLD 5
+
 static void describe_sighting(struct profile *profile, const struct sighting *sighting)
 {
-    const char *title = sighting->runtime->title, *path = sighting->object->path;
+    const char *path = sighting->object->path;
 
-    for (guint i = 0; i < sighting->problems->len; i++)
+    for (guint i = 0; i < MIN(sighting->problems->len, MAX_PROBLEMS_TOLD); i++)
         profile_add_finding(profile, "not_probed", "warning", 1, "Not probed in %s: %s.", path,
                             (const char *)sighting->problems->pdata[i]);
-    if (sighting->late && sighting->probed && sighting->runtime->kind != RUNTIME_LOADER)
+    if (sighting->problems->len > MAX_PROBLEMS_TOLD)
+        profile_add_finding(profile, "not_probed", "warning",
+                            sighting->problems->len - MAX_PROBLEMS_TOLD,
+                            "More in %s was not probed. `bpfprof list` shows all of it.", path);
+    if (sighting->late && sighting->probed && sighting->runtime->kind < RUNTIME_SUPPORT)
         profile_add_finding(profile, "loaded_late", "warning", 1,
-                            "%s was loaded during the run (%s). What it did in the moment before "
-                            "its probes were in is not counted.",
-                            title, path);
+                            "%s was loaded during the run. What it did in the moment before its "
+                            "probes were in is not counted.",
+                            path);
 }
 
 static void describe_handles(const struct collection *collection)

@@ -193,6 +193,10 @@ void collect_regions(struct collection *collection, enum scheduler scheduler,
 
     for (const GList *entry = sites; entry; entry = entry->next) {
         const struct site_tally *site = entry->data;
+        /* It ran in a pause. */
+        if (site->key.site && !site->totals.regions && !site->totals.work_ns)
+            continue;
+
         struct region_row *row = record_append(into->regions, &region_schema);
 
         describe_site(collection, site, row);

@@ -26,7 +26,8 @@ static void advise_on_parallelism(struct profile *profile, const struct schedule
 
 static void advise_on_lengths(struct profile *profile, const struct scheduler_row *row)
 {
-    if (row->tasks >= MANY && row->task_mean_ns >= 0 && row->task_mean_ns < FINE_TASK_NS)
+    if (row->tasks >= MANY && row->task_lengths.mean_ns >= 0 &&
+        row->task_lengths.mean_ns < FINE_TASK_NS)
         profile_add_finding(profile, "fine_tasks", "info", row->tasks,
                             "Tasks in %s average under 10 us, so scheduling them is much of their "
                             "cost. Raise the grain size, or stop spawning below some size.",

@@ -8,7 +8,7 @@ struct scheduler_tally {
     enum scheduler scheduler;
     unsigned measures;
     struct scheduler_row *row;
-    struct call_stats lengths;
+    struct durations lengths;
     GArray *buckets;
     GHashTable *without_victim; /* thread id -> steals */
 };
@@ -80,7 +80,7 @@ static void add_worker(const void *key, const void *value, void *context)
         thread->failed_steals += row->failed_steals;
         add_without_victim(tally, row->tid, row->steals);
     }
-    call_stats_merge(&tally->lengths, &totals->task_lengths);
+    durations_merge(&tally->lengths, &totals->task_lengths);
     if (tally->measures & MEASURES_SPAN)
         tally->row->probe_ns = MAX(tally->row->probe_ns, 0) + (int64_t)totals->probe_ns;
 }
@@ -120,22 +120,6 @@ static void add_length_row(const void *length_key, const void *value, void *cont
         append_buckets(tally->buckets, key->histogram_row, value);
 }
 
-static void describe_lengths(const struct scheduler_tally *tally)
-{
-    struct function_row figures = {.mean_ns = NOT_MEASURED,
-                                   .max_ns = NOT_MEASURED,
-                                   .p50_ns = NOT_MEASURED,
-                                   .p99_ns = NOT_MEASURED};
-
-    describe_calls(&figures, &tally->lengths, tally->buckets);
-    tally->row->task_mean_ns = figures.mean_ns;
-    tally->row->task_p50_ns = figures.p50_ns;
-    tally->row->task_p99_ns = figures.p99_ns;
-    tally->row->task_max_ns = figures.max_ns;
-    if (figures.p50_ns >= 0)
-        list_buckets(tally->row->task_lengths, tally->buckets);
-}
-
 static int64_t sum_if(const struct scheduler_tally *tally, unsigned measures, size_t offset)
 {
     return if_measured(tally, measures, sum_of_rows(tally->row->workers, offset));
@@ -157,10 +141,13 @@ static void collect_scheduler(struct scheduler_tally *tally)
     SUM_WORKERS(steal_ns, MEASURES_STEALS);
     SUM_WORKERS(tasks, MEASURES_TASKS);
     SUM_WORKERS(migrated_tasks, MEASURES_TASKS);
+    row->throttled = tally->scheduler == SCHEDULER_LIBGOMP &&
+                     collection->bpf->bss->meters[SUBJECT_MIGRATIONS].is_off;
     if (tally->measures & MEASURES_SPAN) {
         map_for_each(collection->bpf->maps.task_lengths, add_length_row, tally,
                      &collection->failure);
-        describe_lengths(tally);
+        describe_durations(&row->task_lengths, &tally->lengths, tally->buckets,
+                           !collection->profile->lost.by_cause[LOST_HISTOGRAM_FULL]);
         collect_regions(collection, tally->scheduler, row);
     } else if (collection->discovery->wishes->tasks) {
         row->span_unknown = g_strdup("its tasks can't be traced");

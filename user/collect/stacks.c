@@ -85,7 +85,7 @@ void stacks_collect(const struct stacks *stacks, const struct catalog *catalog, 
         struct stack_row *row = record_append(profile->stacks, &stack_schema);
 
         row->function =
-            g_strdup(g_array_index(catalog->functions, struct function, identity->function).name);
+            g_strdup(((struct function *)catalog->functions->pdata[identity->function])->name);
         row->count = (int64_t)GPOINTER_TO_SIZE(count);
         row->truncated = identity->truncated;
         row->depth = row->truncated ? NOT_MEASURED : (int64_t)depth;

@@ -15,10 +15,6 @@ static void add_thread_times(const void *key G_GNUC_UNUSED, const void *value, v
     const struct thread_counters *first = &times->first, *last = &times->last;
     const struct collection *collection = context;
 
-    /* It ended between the first reading and the start of counting. */
-    if (!times->ended)
-        return;
-
     struct thread_time_row *row =
         record_append(collection->profile->thread_times, &thread_time_schema);
 
@@ -44,5 +40,6 @@ void collect_thread_times(struct collection *collection)
     for (int i = 0; i < CPU_MASK_WORDS; i++)
         cpus += __builtin_popcountll(collection->bpf->bss->allowed_cpus[i]);
     profile->cpus = MIN(cpus, sysconf(_SC_NPROCESSORS_ONLN)) ?: NOT_MEASURED;
-    profile->hypervisor_steal_ns = MAX(collection->discovery->tracer->stolen_ns, NOT_MEASURED);
+    profile->hypervisor_steal_ns =
+        MAX(collection->discovery->tracer->times.stolen_ns, NOT_MEASURED);
 }

@@ -21,7 +21,7 @@ static void add_totals(struct work_totals *into, const struct work_totals *from,
         ((u64 *)into)[i] += ((const u64 *)from)[i] * times;
     /* Only what is replayed comes several times, and that is never timed. */
     for (int source = 0; source < DEVICE_TIME_SOURCES; source++)
-        call_stats_merge(&into->timed[source], &from->timed[source]);
+        durations_merge(&into->timed[source], &from->timed[source]);
 }
 
 static void add_to_lists(struct summing *summing, const struct entry *entry, u64 times)
@@ -79,14 +79,14 @@ static void add_replays(struct summing *summing, const struct entry *replay)
 }
 
 /* From the source that covers the most commands. */
-static const struct call_stats *choose_device_time(const struct work_totals *totals, int64_t *ns,
-                                                   int64_t *count, char **source)
+static const struct durations *choose_device_time(const struct work_totals *totals, int64_t *ns,
+                                                  int64_t *count, char **source)
 {
     enum time_source best = SOURCE_POCL;
 
-    if (totals->timed[SOURCE_PROGRAM].finished > totals->timed[best].finished)
+    if (totals->timed[SOURCE_PROGRAM].count > totals->timed[best].count)
         best = SOURCE_PROGRAM;
-    *count = (int64_t)totals->timed[best].finished;
+    *count = (int64_t)totals->timed[best].count;
     if (*count) {
         *ns = (int64_t)totals->timed[best].sum_ns;
         *source = g_strdup(time_source_names[best]);
@@ -94,16 +94,20 @@ static const struct call_stats *choose_device_time(const struct work_totals *tot
     return &totals->timed[best];
 }
 
-static void add_row(void *work_tally, void *names)
+static void add_row(void *work_tally, void *context)
 {
+    const struct collection *collection = context;
     const struct work_tally *tally = work_tally;
     const struct work_totals *totals = &tally->totals;
+    bool throttled =
+        tally->key.api == API_OPENCL && collection->bpf->bss->meters[SUBJECT_DEVICE_TIMES].is_off;
     char *api = g_strdup(runtime_of_api(tally->key.api)->id);
 
     if (tally->key.type == WORK_TRANSFER) {
         struct transfer_row *row = record_append(tally->list, &transfer_schema);
 
         row->api = api;
+        row->throttled = throttled;
         row->kind = g_strdup(tally->name);
         row->count = (int64_t)totals->count;
         row->blocking_count = (int64_t)totals->blocking;
@@ -114,15 +118,16 @@ static void add_row(void *work_tally, void *names)
         struct kernel_row *row = record_append(tally->list, &kernel_schema);
 
         row->api = api;
+        row->throttled = throttled;
         row->name = g_strdup(tally->name);
-        row->device = g_strdup(name_of_device(names, &tally->key));
+        row->device = g_strdup(name_of_device(collection->names, &tally->key));
         row->launches = (int64_t)totals->count;
         row->host_ns = (int64_t)totals->host_ns;
 
-        const struct call_stats *timed = choose_device_time(
+        const struct durations *timed = choose_device_time(
             totals, &row->device_ns, &row->timed_launches, &row->device_time_source);
 
-        if (timed->finished) {
+        if (timed->count) {
             row->device_min_ns = (int64_t)timed->min_ns;
             row->device_max_ns = (int64_t)timed->max_ns;
         }
@@ -141,6 +146,6 @@ void collect_work(struct collection *collection)
     map_for_each(collection->bpf->maps.work_totals, sort_out, &summing, &collection->failure);
     for (guint i = 0; i < replays->len; i++)
         add_replays(&summing, &g_array_index(replays, struct entry, i));
-    g_ptr_array_foreach(collection->tallies, add_row, collection->names);
-    g_ptr_array_foreach(of_contexts, add_row, collection->names);
+    g_ptr_array_foreach(collection->tallies, add_row, collection);
+    g_ptr_array_foreach(of_contexts, add_row, collection);
 }

@@ -3,7 +3,6 @@
 #include "numbers.h"
 
 #define CALL_OPCODE "\xe8"
-#define CALL_LENGTH 5
 
 GArray *find_calls(const struct object *object, const uint64_t *functions, size_t count)
 {

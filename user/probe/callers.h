@@ -2,6 +2,8 @@
 
 #include "target/object.h"
 
+#define CALL_LENGTH 5
+
 /*
  * The addresses of all bytes that read as a direct call of one of the functions, which come sorted.
  * Only decoding the caller shows whether an instruction starts there.

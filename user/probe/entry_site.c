@@ -49,13 +49,14 @@ bool choose_entry_site(struct code function, uint32_t fixed_slots, struct entry_
 
     if (!decode(function, function.address, &instruction))
         return false;
-    *site = (struct entry_site){function.address, instruction_end(&instruction)};
+    *site = (struct entry_site){function.address, instruction_end(&instruction),
+                                !instruction_is_emulated(&instruction)};
     while (!instruction_is_emulated(&instruction))
         if (!can_probe_after(&instruction, fixed_slots) ||
             !decode(function, instruction_end(&instruction), &instruction))
             return true;
     if (instruction.address != function.address &&
         !may_jump_into_prologue(function, instruction.address))
-        *site = (struct entry_site){instruction.address, instruction_end(&instruction)};
+        *site = (struct entry_site){instruction.address, instruction_end(&instruction), false};
     return true;
 }

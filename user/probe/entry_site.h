@@ -6,6 +6,7 @@
 struct entry_site {
     uint64_t address;
     uint64_t end; /* of the probed instruction */
+    bool stepped;
 };
 
 /*

@@ -70,16 +70,7 @@ static bool is_stub(const struct object *object, uint64_t address)
 
 static bool find_part(const struct object *object, uint64_t address, struct code *part)
 {
-    if (!object || is_stub(object, address))
-        return false;
-    if (unwind_function_at(object, address, part))
-        return true;
-
-    const struct symbol *symbol = object_symbol_at(object, address);
-
-    if (symbol)
-        *part = symbol_code(object, symbol);
-    return symbol;
+    return object && !is_stub(object, address) && function_holding(object, address, part);
 }
 
 static bool overlaps(const struct code *parts, int count, struct code code)
@@ -176,7 +167,7 @@ static bool mark_relative_cases(struct flow *flow)
     bool found = false;
     uint64_t table;
 
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         struct instruction instruction = step_instruction(step);
 
         if (instruction_loads_address(&instruction, &table))
@@ -274,7 +265,7 @@ bool step_jumps_out(const struct step *step)
 
 bool flow_has_jump_out(const struct flow *flow)
 {
-    FOR_EACH_STEP (step, flow)
+    FOR_EACH_STEP(step, flow)
         if (step_jumps_out(step))
             return true;
     return false;

@@ -106,6 +106,13 @@ struct links links_new(void)
     return (struct links){g_array_new(false, false, sizeof(int)), g_ptr_array_new()};
 }
 
+void links_take(struct links *links, struct links *more)
+{
+    g_array_append_vals(links->multi, more->multi->data, more->multi->len);
+    g_array_unref(more->multi);
+    g_ptr_array_extend_and_steal(links->single, more->single);
+}
+
 static void *close_link(void *link)
 {
     close(GPOINTER_TO_INT(link));

@@ -36,6 +36,9 @@ struct links links_new(void);
 /* Removes the probes, and waits until they are gone. */
 void links_free(struct links *links);
 
+/* Leaves the second freed. */
+void links_take(struct links *links, struct links *more);
+
 /* Returns 0 or a negative errno. */
 int link_attach(const struct bpf_program *program, enum link_type type,
                 const struct probe_set *probes, struct links *links);

@@ -1,18 +1,21 @@
 #include "probe/plan.h"
 
-static void clear_function(void *function)
+static void free_function(void *function)
 {
     g_free(((struct function *)function)->name);
+    g_free(function);
 }
 
 struct catalog *catalog_new(void)
 {
-    struct catalog *catalog = g_new0(struct catalog, 1);
+    struct catalog *catalog = g_new(struct catalog, 1);
 
-    catalog->functions = g_array_new(false, false, sizeof(struct function));
-    g_array_set_clear_func(catalog->functions, clear_function);
-    catalog->numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    catalog->actions = g_array_new(false, false, sizeof(struct action));
+    *catalog = (struct catalog){
+        .functions = g_ptr_array_new_with_free_func(free_function),
+        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .actions = g_array_new(false, false, sizeof(struct action)),
+        .return_sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
     return catalog;
 }
 
@@ -20,29 +23,27 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    g_hash_table_unref(catalog->numbers);
-    g_array_unref(catalog->functions);
+    g_hash_table_unref(catalog->by_name);
+    g_hash_table_unref(catalog->return_sites);
+    g_ptr_array_unref(catalog->functions);
     g_array_unref(catalog->actions);
     g_free(catalog);
 }
 
-bool catalog_add_site(struct catalog *catalog, const char *name, const struct api_call *call,
-                      uint64_t *cookie)
+struct function *catalog_find(const struct catalog *catalog, const char *name)
 {
-    void *number;
+    return g_hash_table_lookup(catalog->by_name, name);
+}
 
-    if (catalog->sites == MAX_CALL_SITES)
-        return false;
-    if (!g_hash_table_lookup_extended(catalog->numbers, name, NULL, &number)) {
-        if (catalog->functions->len == MAX_FUNCTIONS)
-            return false;
+struct function *catalog_add(struct catalog *catalog, const char *name, const struct object *object)
+{
+    struct function *function = catalog_find(catalog, name);
 
-        struct function function = {g_strdup(name), *call};
-
-        number = GUINT_TO_POINTER(catalog->functions->len);
-        g_array_append_val(catalog->functions, function);
-        g_hash_table_insert(catalog->numbers, function.name, number);
-    }
-    *cookie = CALL_COOKIE(GPOINTER_TO_UINT(number), catalog->sites++);
-    return true;
+    if (function || catalog->functions->len == MAX_FUNCTIONS)
+        return function;
+    function = g_new(struct function, 1);
+    *function = (struct function){g_strdup(name), object, .number = catalog->functions->len};
+    g_ptr_array_add(catalog->functions, function);
+    g_hash_table_insert(catalog->by_name, function->name, function);
+    return function;
 }

@@ -6,6 +6,7 @@
 
 enum site_kind {
     SITE_CALL,
+    SITE_FUNCTION,
     SITE_SCHEDULER,
     SITE_DEVICE_EVENT,
     SITE_LOADER_HOOK,
@@ -15,26 +16,34 @@ enum site_kind {
 struct site {
     enum site_kind kind;
     uint64_t address;
-    uint64_t cookie;
+    union cookie cookie;
     struct code relies_on; /* the bytes that made this site right; it includes the site */
+    bool may_be_throttled;
 };
 
-/* A function has one number, however many libraries export it. */
+/* A name has one number, however many functions have it. */
 struct function {
     char *name;
+    const struct object *object; /* the first that has it */
+    uint16_t number;
+    bool is_api, is_go;
     struct api_call call;
+    struct function_traits traits;
 };
 
 struct catalog {
-    GArray *functions; /* struct function, by number */
-    GHashTable *numbers;
-    unsigned sites;
+    GPtrArray *functions; /* by number */
+    GHashTable *by_name;
+    unsigned sites;  /* of APIs */
     GArray *actions; /* struct action */
+    GHashTable *return_sites;
 };
 
 struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 
-/* Gives the cookie for one more site of a function. Fails when the catalog is full. */
-bool catalog_add_site(struct catalog *catalog, const char *name, const struct api_call *call,
-                      uint64_t *cookie);
+struct function *catalog_find(const struct catalog *catalog, const char *name);
+
+/* Or finds it. Null when the catalog is full. */
+struct function *catalog_add(struct catalog *catalog, const char *name,
+                             const struct object *object);

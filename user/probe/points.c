@@ -8,7 +8,7 @@
 
 struct point point_on(const struct step *step, uint8_t condition, const place_list values)
 {
-    struct point point = {step->code, condition, !step->emulated, {{0}}};
+    struct point point = {step->code, condition, !step->emulated, false, {{0}}};
 
     memcpy(point.values, values, sizeof(point.values));
     return point;
@@ -147,7 +147,9 @@ bool points_at_or_before(const struct flow *flow, const struct step *step, const
 
 bool points_at_exits(const struct flow *flow, const place_list values, GArray *points)
 {
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
+        guint first = points->len;
+
         if (step->kind == STEP_RETURN || step->kind == STEP_INDIRECT_JUMP) {
             if (!retreat_from(&(struct retreat){flow, points, true}, step, values))
                 return false;
@@ -156,6 +158,8 @@ bool points_at_exits(const struct flow *flow, const place_list values, GArray *p
                 return false;
             add_point(points, step, step->condition, values);
         }
+        for (; first < points->len; first++)
+            g_array_index(points, struct point, first).jumps_out = step_jumps_out(step);
     }
     return true;
 }

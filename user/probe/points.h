@@ -10,7 +10,8 @@
 struct point {
     struct code code; /* the probed instruction */
     uint8_t condition;
-    bool stepped; /* and not emulated */
+    bool stepped;   /* and not emulated */
+    bool jumps_out; /* of an exit: the function returns from other code */
     struct place values[POINT_VALUES];
 };
 

@@ -1,19 +1,15 @@
 #include "probe/tracer.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <gelf.h>
-#include <linux/membarrier.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "fail.h"
-#include "monotonic.h"
 #include "probe/own_code.h"
 #include "probe/skeleton.h"
-#include "target/host.h"
 
+#define TICK_BUFFER_SIZE (4 << 20)
 #define STACK_BUFFER_SIZE (64 << 20)
 #define MAX_QUEUED_GOMP_TASKS 32768
 
@@ -35,39 +31,6 @@ static bool choose_link_type(enum link_type *type, GError **error)
                 link_names[best]);
 }
 
-/* For programs that run only at the probed instruction, or only at the return. */
-static enum link_type one_ended(const struct tracer *tracer)
-{
-    return MIN(tracer->link_type, LINK_MULTI);
-}
-
-static struct bpf_program *program_for(const struct bpfprof_bpf *bpf, enum site_kind kind)
-{
-    struct bpf_program *const programs[SITE_KINDS] = {
-        [SITE_CALL] = bpf->progs.call_entry,
-        [SITE_SCHEDULER] = bpf->progs.scheduler_event,
-        [SITE_DEVICE_EVENT] = bpf->progs.device_event,
-        [SITE_LOADER_HOOK] = bpf->progs.loader_hook,
-    };
-
-    return programs[kind];
-}
-
-static void choose_programs(struct tracer *tracer)
-{
-    struct bpfprof_bpf *bpf = tracer->bpf;
-    bool session = tracer->link_type == LINK_SESSION;
-
-    bpf_program__set_autoload(bpf->progs.call_session, session);
-    bpf_program__set_autoload(bpf->progs.call_entry, !session);
-    bpf_program__set_autoload(bpf->progs.call_return, !session);
-    link_prepare_program(bpf->progs.call_session, LINK_SESSION);
-    link_prepare_program(bpf->progs.call_return, one_ended(tracer));
-    link_prepare_program(bpf->progs.do_nothing, one_ended(tracer));
-    for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++)
-        link_prepare_program(program_for(bpf, kind), one_ended(tracer));
-}
-
 /* Even an empty table takes memory for its buckets. */
 static void leave_out_tasks(const struct bpfprof_bpf *bpf)
 {
@@ -78,12 +41,11 @@ static void leave_out_tasks(const struct bpfprof_bpf *bpf)
     for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
         bpf_map__set_max_entries(unused[i], 1);
     bpf_map__set_max_entries(bpf->maps.tickets, MAX_QUEUED_GOMP_TASKS);
-    bpf_program__set_autoload(bpf->progs.context_switch, false);
 }
 
 static struct trial trial_of(const struct tracer *tracer)
 {
-    return (struct trial){tracer->bpf->progs.do_nothing, one_ended(tracer)};
+    return (struct trial){tracer->bpf->progs.do_nothing, one_ended(tracer->link_type)};
 }
 
 static int note_news(void *context, void *data, size_t size G_GNUC_UNUSED)
@@ -95,6 +57,38 @@ static int note_news(void *context, void *data, size_t size G_GNUC_UNUSED)
     tracer->news.image = event->image;
     tracer->news.by_loader = event->by_loader;
     tracer->news.held |= event->held;
+    return 0;
+}
+
+static int note_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
+{
+    struct tracer *tracer = context;
+    const struct notice *notice = data;
+
+    if (notice->kind == NOTICE_THROTTLE)
+        tracer->has_throttled = true;
+    else
+        g_array_append_vals(tracer->return_sites,
+                            &(struct address_key){notice->value, notice->image}, 1);
+    return 0;
+}
+
+static int note_slow_tick(void *context, void *data, size_t size G_GNUC_UNUSED)
+{
+    struct tracer *tracer = context;
+    const struct tick_log *log = data;
+    GArray *kept = tracer->slow_ticks;
+    guint place = 0;
+
+    while (place < kept->len &&
+           g_array_index(kept, struct tick_log, place).calls->total_ns >= log->calls->total_ns)
+        place++;
+    g_array_insert_vals(kept, place, log, 1);
+    if (kept->len >= SLOW_TICKS_KEPT) {
+        g_array_set_size(kept, SLOW_TICKS_KEPT);
+        tracer->bpf->bss->shortest_kept_tick_ns =
+            g_array_index(kept, struct tick_log, kept->len - 1).calls->total_ns;
+    }
     return 0;
 }
 
@@ -115,6 +109,30 @@ static bool explain_load_failure(int cause, GError **error)
                 g_strerror(cause));
 }
 
+static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options *options)
+{
+    bpf->rodata->target_pid = options->pid;
+    bpf->rodata->from_start = bpf->bss->may_hold = options->started;
+    bpf->rodata->cpu_mask_words = (libbpf_num_possible_cpus() + 63) / 64;
+    bpf->rodata->trace_tasks = options->trace_tasks;
+    bpf->rodata->may_throttle = !options->exact;
+    bpf->rodata->tick_budget_ns = bpf->bss->shortest_kept_tick_ns = options->tick_budget_ns;
+    bpf->rodata->record_stacks = options->take_stack;
+    for (int i = 0; i < MAX_RUNTIME_MARKERS && options->runtime_markers[i]; i++)
+        bpf->rodata->runtime_markers[i] = elf_gnu_hash(options->runtime_markers[i]);
+    bpf_program__set_autoattach(bpf->progs.context_switch, false);
+    if (!options->trace_tasks)
+        leave_out_tasks(bpf);
+    if (!options->time_functions) {
+        bpf_map__set_max_entries(bpf->maps.other_stacks, 1);
+        bpf_map__set_max_entries(bpf->maps.return_sites, 1);
+    }
+    if (options->take_stack)
+        bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
+    if (options->keep_ticks)
+        bpf_map__set_max_entries(bpf->maps.slow_ticks, TICK_BUFFER_SIZE);
+}
+
 static bool load(struct tracer *tracer, const struct tracer_options *options, GError **error)
 {
     struct stat namespace;
@@ -130,29 +148,21 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
     if (!bpf)
         return explain_load_failure(errno, error);
     bpf->rodata->pid_namespace = namespace.st_ino;
-    bpf->rodata->target_pid = options->pid;
-    bpf->rodata->from_start = bpf->bss->may_hold = options->started;
-    bpf->rodata->cpu_mask_words = (libbpf_num_possible_cpus() + 63) / 64;
-    bpf->rodata->trace_tasks = options->trace_tasks;
-    if (!options->trace_tasks)
-        leave_out_tasks(bpf);
-    bpf->rodata->record_stacks = options->take_stack;
-    if (options->take_stack)
-        bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
-    for (int i = 0; i < MAX_RUNTIME_MARKERS && options->runtime_markers[i]; i++)
-        bpf->rodata->runtime_markers[i] = elf_gnu_hash(options->runtime_markers[i]);
-    choose_programs(tracer);
+    configure(bpf, options);
+    groups_prepare_programs(bpf, tracer->link_type, options->time_functions);
     if (bpfprof_bpf__load(bpf) || bpfprof_bpf__attach(bpf))
         return explain_load_failure(errno, error);
-    if (options->trace_tasks &&
-        !measure_traps(trial_of(tracer), &tracer->links, (uint64_t *)bpf->bss->trap_ns))
-        return FAIL(error, "the kernel refused the probe that measures what a probe costs");
+    tracer->groups = groups_new(bpf, tracer->link_type, options->pid, !options->exact);
     tracer->events =
         ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
     if (options->take_stack)
         tracer->stacks = ring_buffer__new(bpf_map__fd(bpf->maps.stack_samples), options->take_stack,
                                           options->stack_context, NULL);
-    return (tracer->events && (tracer->stacks || !options->take_stack)) ||
+    return (tracer->events && (tracer->stacks || !options->take_stack) &&
+            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.notices), note_notice, tracer) ==
+                0 &&
+            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.slow_ticks), note_slow_tick,
+                             tracer) == 0) ||
            explain_load_failure(errno, error);
 }
 
@@ -160,7 +170,9 @@ struct tracer *tracer_new(const struct tracer_options *options, GError **error)
 {
     struct tracer *tracer = g_new(struct tracer, 1);
 
-    *tracer = (struct tracer){.links = links_new(), .pid = options->pid};
+    *tracer = (struct tracer){.times.stolen_ns = -1,
+                              .return_sites = g_array_new(false, false, sizeof(struct address_key)),
+                              .slow_ticks = g_array_new(false, false, sizeof(struct tick_log))};
     if (load(tracer, options, error))
         return tracer;
     tracer_free(tracer);
@@ -171,69 +183,56 @@ void tracer_free(struct tracer *tracer)
 {
     if (!tracer)
         return;
-    links_free(&tracer->links);
+    groups_free(tracer->groups);
     ring_buffer__free(tracer->events);
     ring_buffer__free(tracer->stacks);
     bpfprof_bpf__destroy(tracer->bpf);
+    g_array_unref(tracer->return_sites);
+    g_array_unref(tracer->slow_ticks);
     g_free(tracer);
 }
 
-static int attach_calls(struct tracer *tracer, struct probe_set *probes)
+/* What probes of a kind need, set up when the first of them goes in. */
+static bool prepare_for(struct tracer *tracer, enum site_kind kind, GError **error)
 {
-    const struct bpfprof_bpf *bpf = tracer->bpf;
-    enum link_type type = tracer->link_type;
+    struct bpfprof_bpf *bpf = tracer->bpf;
+    bool needs_switches = kind == SITE_CALL || kind == SITE_FUNCTION ||
+                          (kind == SITE_SCHEDULER && bpf->rodata->trace_tasks);
 
-    if (type == LINK_SESSION)
-        return link_attach(bpf->progs.call_session, type, probes, &tracer->links);
-
-    /* Returns first: a return without its entry is ignored, but an entry needs its return. */
-    probes->on_return = true;
-
-    int status = link_attach(bpf->progs.call_return, type, probes, &tracer->links);
-
-    probes->on_return = false;
-    return status ?: link_attach(bpf->progs.call_entry, type, probes, &tracer->links);
-}
-
-static int attach_kind(struct tracer *tracer, const struct object *object, const GArray *sites,
-                       enum site_kind kind)
-{
-    g_autofree uint64_t *offsets = g_new(uint64_t, sites->len);
-    g_autofree uint64_t *cookies = g_new(uint64_t, sites->len);
-    struct probe_set probes = {object->fd, tracer->pid, false, 0, offsets, cookies};
-
-    for (guint i = 0; i < sites->len; i++) {
-        const struct site *site = &g_array_index(sites, struct site, i);
-
-        if (site->kind != kind)
-            continue;
-        offsets[probes.count] =
-            object_file_offset(object, object_bytes(object, site->address).bytes);
-        cookies[probes.count++] = site->cookie;
-    }
-    if (!probes.count)
-        return 0;
-    tracer->bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
-    if (kind == SITE_CALL)
-        return attach_calls(tracer, &probes);
-    return link_attach(program_for(tracer->bpf, kind), one_ended(tracer), &probes, &tracer->links);
+    bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
+    if (kind != SITE_LOADER_HOOK && !bpf->bss->trap_ns[0] &&
+        !measure_traps(trial_of(tracer), groups_spare_links(tracer->groups),
+                       (uint64_t *)bpf->bss->trap_ns))
+        return FAIL(error, "the kernel refused the probe that measures what a probe costs");
+    if (needs_switches && !bpf->links.context_switch &&
+        !(bpf->links.context_switch = bpf_program__attach(bpf->progs.context_switch)))
+        return FAIL(error, "the kernel refused the probe on context switches: %s",
+                    g_strerror(errno));
+    return true;
 }
 
 bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,
                    const struct catalog *catalog, GError **error)
 {
-    for (guint i = 0; i < catalog->functions->len; i++)
-        tracer->bpf->bss->api_calls[i] = g_array_index(catalog->functions, struct function, i).call;
-    for (guint i = 0; i < catalog->actions->len; i++)
-        tracer->bpf->bss->actions[i] = g_array_index(catalog->actions, struct action, i);
-    for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++) {
-        int status = attach_kind(tracer, object, sites, kind);
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = &g_array_index(sites, struct site, i);
 
-        /* ESRCH: the target has ended, which the caller is about to notice. */
-        if (status && status != -ESRCH)
-            return FAIL(error, "the kernel refused a probe: %s", g_strerror(-status));
+        if (!prepare_for(tracer, site->kind, error))
+            return false;
+        if (site->kind > SITE_FUNCTION || site->cookie.subject >= MAX_FUNCTIONS)
+            continue;
+
+        const struct function *function = catalog->functions->pdata[site->cookie.subject];
+
+        tracer->bpf->bss->api_calls[function->number] = function->call;
+        tracer->bpf->bss->function_traits[function->number] = function->traits;
     }
-    return true;
+    for (guint *i = &tracer->actions_told; *i < catalog->actions->len; ++*i)
+        tracer->bpf->bss->actions[*i] = g_array_index(catalog->actions, struct action, *i);
+
+    int status = groups_attach(tracer->groups, object, sites);
+
+    return !status || FAIL(error, "the kernel refused a probe: %s", g_strerror(-status));
 }
 
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer)
@@ -241,41 +240,12 @@ bool tracer_is_safe_under_seccomp(const struct tracer *tracer)
     return returns_survive_seccomp(trial_of(tracer));
 }
 
-static void read_all_counters(const struct tracer *tracer)
+void tracer_confirm_return_site(const struct tracer *tracer, struct address_key site)
 {
-    int iterator = bpf_iter_create(bpf_link__fd(tracer->bpf->links.read_all_counters));
-    char nothing;
+    const bool has_probe = true;
 
-    while (read(iterator, &nothing, sizeof(nothing)) < 0 && errno == EAGAIN)
-        continue;
-    close(iterator);
-}
-
-uint64_t tracer_start_counting(struct tracer *tracer)
-{
-    tracer->stolen_ns = host_stolen_ns();
-    read_all_counters(tracer);
-    tracer->bpf->bss->counting_since_ns = now_ns();
-    tracer->bpf->bss->counting = true;
-    return tracer->bpf->bss->counting_since_ns;
-}
-
-uint64_t tracer_stop_counting(struct tracer *tracer)
-{
-    bool was_counting = tracer->bpf->bss->counting;
-
-    tracer->bpf->bss->counting = false;
-    tracer->bpf->bss->may_hold = false;
-
-    uint64_t end_ns = now_ns();
-
-    if (was_counting)
-        read_all_counters(tracer);
-    tracer->stolen_ns =
-        was_counting && tracer->stolen_ns >= 0 ? host_stolen_ns() - tracer->stolen_ns : -1;
-    /* An RCU grace period, which outlasts any handler that is running now. */
-    syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
-    return end_ns;
+    bpf_map__update_elem(tracer->bpf->maps.return_sites, &site, sizeof(site), &has_probe,
+                         sizeof(has_probe), 0);
 }
 
 int tracer_stacks_fd(const struct tracer *tracer)
@@ -301,6 +271,9 @@ bool tracer_take_news(struct tracer *tracer, struct mapping_event *news)
     tracer->has_news = false;
     tracer->news.held = false;
     ring_buffer__consume(tracer->events);
+    if (tracer->has_throttled && tracer->bpf->bss->counting)
+        groups_throttle(tracer->groups);
+    tracer->has_throttled = false;
     *news = tracer->news;
     return tracer->has_news;
 }

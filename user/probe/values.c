@@ -21,7 +21,8 @@ bool operand_place(const ZydisDecodedOperand *operand, struct place *place)
     if (!base || (in_memory && (operand->mem.index || operand->mem.segment == ZYDIS_REGISTER_FS ||
                                 operand->mem.segment == ZYDIS_REGISTER_GS)))
         return false;
-    for (*place = (struct place){1, in_memory, 0}; place->base <= SAVED_REGISTERS; place->base++)
+    for (*place = (struct place){1, in_memory, 0}; place->base <= (u8)SAVED_REGISTERS;
+         place->base++)
         if (registers[place->base] == base)
             return !in_memory || shift(place, operand->mem.disp.value);
     return false;

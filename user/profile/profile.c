@@ -50,7 +50,21 @@ int64_t sum_of_rows(const GPtrArray *rows, size_t offset)
     return sum;
 }
 
-static int larger_first(int64_t a, int64_t b)
+int64_t own_time(const struct time_figures *time)
+{
+    return add_figures(time->self_ns, MAX(time->wait_ns, 0));
+}
+
+int64_t own_time_of_all(const GPtrArray *functions)
+{
+    int64_t sum = 0;
+
+    FOR_EACH_ROW(function_row, row, functions)
+        sum = add_figures(sum, MAX(own_time(&row->time), 0));
+    return sum;
+}
+
+int larger_first(int64_t a, int64_t b)
 {
     return (a < b) - (a > b);
 }
@@ -59,14 +73,13 @@ static int compare_functions(const void *left, const void *right)
 {
     const struct function_row *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return larger_first(a->self_ns, b->self_ns) ?: strcmp(a->name, b->name);
+    return larger_first(own_time(&a->time), own_time(&b->time)) ?: strcmp(a->name, b->name);
 }
 
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread_row *a = *(void *const *)left, *b = *(void *const *)right;
-    int by_time = larger_first(SUM(a->functions, function_row, self_ns),
-                               SUM(b->functions, function_row, self_ns));
+    int by_time = larger_first(own_time_of_all(a->functions), own_time_of_all(b->functions));
 
     return by_time ?: larger_first(a->steals, b->steals) ?: larger_first(b->tid, a->tid);
 }

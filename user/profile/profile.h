@@ -15,31 +15,88 @@
 /* The one source of device times that sees every command. */
 #define DEVICE_TIME_FROM_POCL "pocl"
 
+struct time_figures {
+    int64_t total_ns, self_ns, wait_ns, child_ns, blocked_ns, runnable_ns, cpu_ns;
+};
+
+/* The sums and the histogram are kept so that profiles merge exactly. */
+struct duration_figures {
+    int64_t count, sum_ns, min_ns, max_ns, mean_ns, stddev_ns, p50_ns, p90_ns, p99_ns;
+    char *sum_of_squares; /* in decimal, since it takes 128 bits */
+    GArray *histogram;    /* int64_t: each bucket's start, and then its count */
+};
+
 struct function_row {
-    char *name, *api;
-    int64_t calls, finished_calls, open_calls;
-    int64_t total_ns, self_ns, wait_ns, child_ns;
-    int64_t min_ns, max_ns, mean_ns, stddev_ns, p50_ns, p99_ns;
-    bool throttled;
+    char *name, *api, *object;
+    int64_t calls, open_calls, unwound_calls;
+    struct time_figures time;
+    struct duration_figures finished;
+    bool recursive, throttled;
+};
+
+/* A tree is a list of these, in which each comes before those inside it. */
+struct call_row {
+    char *name;
+    int64_t depth, calls, open_calls;
+    struct time_figures time;
+    bool recursive, throttled;
+};
+
+struct depth_row {
+    int64_t depth, calls;
+};
+
+struct step_row {
+    char *name;
+    int64_t times;
 };
 
 struct thread_row {
     int64_t pid, tid;
     char *name;
-    int64_t max_depth, max_stack_bytes, steals, failed_steals;
-    GPtrArray *functions;
+    int64_t max_depth, max_stack_bytes, touched_stack_bytes, stack_limit_bytes, steals,
+        failed_steals;
+    GPtrArray *functions, *tree, *depths, *deepest_path;
+};
+
+struct tick_call_row {
+    char *name;
+    int64_t depth, offset_ns, total_ns, calls;
+};
+
+struct slow_tick_row {
+    int64_t tid, start_ns, duration_ns;
+    bool is_cut;
+    GPtrArray *calls;
+};
+
+struct tick_function_row {
+    char *name;
+    int64_t calls, total_ns, ns_per_tick;
+    double calls_per_tick;
+    bool throttled;
+};
+
+struct ticks {
+    char *function;
+    struct duration_figures lengths;
+    int64_t budget_ns, over_budget;
+    double per_second;
+    GPtrArray *functions, *slowest;
 };
 
 struct kernel_row {
     char *name, *api, *device;
     int64_t launches, host_ns, device_ns, device_min_ns, device_max_ns, timed_launches;
     char *device_time_source;
+    bool throttled;
 };
 
 struct transfer_row {
     char *api, *kind;
     int64_t count, blocking_count, bytes, host_ns, device_ns, timed_count;
     char *device_time_source;
+    bool throttled;
 };
 
 struct context_row {
@@ -93,10 +150,6 @@ struct steal_row {
     int64_t thief, victim, steals;
 };
 
-struct bucket_row {
-    int64_t from_ns, below_ns, count;
-};
-
 struct speedup_row {
     int64_t cores;
     double at_least, at_most;
@@ -120,9 +173,10 @@ struct scheduler_row {
     char *runtime, *span_unknown;
     int64_t steals, failed_steals, cas_ops, steal_ns;
     int64_t tasks, migrated_tasks, work_ns, span_ns, max_spawn_depth, max_stack_bytes, probe_ns;
-    int64_t task_mean_ns, task_p50_ns, task_p99_ns, task_max_ns;
+    struct duration_figures task_lengths;
+    bool throttled;
     double parallelism;
-    GPtrArray *workers, *steal_matrix, *task_lengths, *speedups, *regions;
+    GPtrArray *workers, *steal_matrix, *speedups, *regions;
 };
 
 struct thread_time_row {
@@ -143,10 +197,11 @@ struct lost {
 
 struct profile {
     char *program, *host;
-    int64_t pid, duration_ns, paused_ns, allocation_ns, cpus, hypervisor_steal_ns;
+    int64_t pid, duration_ns, paused_ns, allocation_ns, overhead_ns, cpus, hypervisor_steal_ns;
     GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
     GPtrArray *contexts, *launch_shapes, *longest_kernels, *longest_transfers, *waits, *ranges;
     GPtrArray *gpu_timers, *stacks, *thread_times;
+    struct ticks *ticks; /* may be null */
     struct lost lost;
 };
 
@@ -177,3 +232,10 @@ int64_t add_figures(int64_t a, int64_t b);
 
 /* Rounds to the thousandths that a saved profile keeps. */
 double ratio_of(double value);
+
+/* Time in the function itself, on a CPU or not. */
+int64_t own_time(const struct time_figures *time);
+int64_t own_time_of_all(const GPtrArray *functions);
+
+/* For sorting. */
+int larger_first(int64_t a, int64_t b);

@@ -10,35 +10,89 @@
 #define LABEL(member) FIELD(FIELD_LABEL, member, NULL)
 #define FLAG(member) FIELD(FIELD_FLAG, member, NULL)
 #define LIST(member, schema) FIELD(FIELD_LIST, member, &(schema))
+#define FIELD_IN(type, key, member) {key, type, offsetof(struct ROW, member), NULL}
+#define FIGURE_IN(group, member) FIELD_IN(FIELD_FIGURE, #member, group.member)
 #define CAUSE(key, cause) {key, FIELD_FIGURE, offsetof(struct lost, by_cause[cause]), NULL}
 #define SCHEMA(...) {sizeof(struct ROW), (const struct field[]){__VA_ARGS__, {0}}}
 /* clang-format on */
 
+/* The members of these two structs are keys of the row that has them. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define TIME_FIELDS                                                                                \
+    FIGURE_IN(time, total_ns), FIGURE_IN(time, self_ns), FIGURE_IN(time, wait_ns),                 \
+        FIGURE_IN(time, child_ns), FIGURE_IN(time, blocked_ns), FIGURE_IN(time, runnable_ns),      \
+        FIGURE_IN(time, cpu_ns)
+#define DURATION_FIELDS(in, count_key)                                                             \
+    FIELD_IN(FIELD_FIGURE, count_key, in.count), FIGURE_IN(in, min_ns), FIGURE_IN(in, max_ns),     \
+        FIGURE_IN(in, mean_ns), FIGURE_IN(in, stddev_ns), FIGURE_IN(in, p50_ns),                   \
+        FIGURE_IN(in, p90_ns), FIGURE_IN(in, p99_ns), FIGURE_IN(in, sum_ns),                       \
+        FIELD_IN(FIELD_OPTIONAL_TEXT, "sum_of_squares", in.sum_of_squares),                        \
+        FIELD_IN(FIELD_NUMBERS, "histogram", in.histogram)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #define ROW function_row
 const struct schema function_schema =
-    SCHEMA(TEXT(name), OPTIONAL_TEXT(api), FIGURE(calls), FIGURE(finished_calls),
-           FIGURE(open_calls), FIGURE(total_ns), FIGURE(self_ns), FIGURE(wait_ns), FIGURE(child_ns),
-           FIGURE(min_ns), FIGURE(max_ns), FIGURE(mean_ns), FIGURE(stddev_ns), FIGURE(p50_ns),
-           FIGURE(p99_ns), FLAG(throttled));
+    SCHEMA(TEXT(name), OPTIONAL_TEXT(api), OPTIONAL_TEXT(object), FIGURE(calls), FIGURE(open_calls),
+           FIGURE(unwound_calls), TIME_FIELDS, FLAG(recursive), FLAG(throttled),
+           DURATION_FIELDS(finished, "finished_calls"));
+#undef ROW
+
+#define ROW call_row
+const struct schema call_schema =
+    SCHEMA(TEXT(name), FIGURE(depth), FIGURE(calls), FIGURE(open_calls), TIME_FIELDS,
+           FLAG(recursive), FLAG(throttled));
+#undef ROW
+
+#define ROW depth_row
+const struct schema depth_schema = SCHEMA(FIGURE(depth), FIGURE(calls));
+#undef ROW
+
+#define ROW step_row
+const struct schema step_schema = SCHEMA(TEXT(name), FIGURE(times));
 #undef ROW
 
 #define ROW thread_row
 const struct schema thread_schema =
     SCHEMA(FIGURE(pid), FIGURE(tid), TEXT(name), FIGURE(max_depth), FIGURE(max_stack_bytes),
-           FIGURE(steals), FIGURE(failed_steals), LIST(functions, function_schema));
+           FIGURE(touched_stack_bytes), FIGURE(stack_limit_bytes), FIGURE(steals),
+           FIGURE(failed_steals), LIST(functions, function_schema), LIST(tree, call_schema),
+           LIST(depths, depth_schema), LIST(deepest_path, step_schema));
+#undef ROW
+
+#define ROW tick_call_row
+const struct schema tick_call_schema =
+    SCHEMA(TEXT(name), FIGURE(depth), FIGURE(offset_ns), FIGURE(total_ns), FIGURE(calls));
+#undef ROW
+
+#define ROW slow_tick_row
+const struct schema slow_tick_schema = SCHEMA(FIGURE(tid), FIGURE(start_ns), FIGURE(duration_ns),
+                                              FLAG(is_cut), LIST(calls, tick_call_schema));
+#undef ROW
+
+#define ROW tick_function_row
+const struct schema tick_function_schema =
+    SCHEMA(TEXT(name), FIGURE(calls), FIGURE(total_ns), RATIO(calls_per_tick), FIGURE(ns_per_tick),
+           FLAG(throttled));
+#undef ROW
+
+#define ROW ticks
+const struct schema ticks_schema =
+    SCHEMA(OPTIONAL_TEXT(function), RATIO(per_second), FIGURE(budget_ns), FIGURE(over_budget),
+           DURATION_FIELDS(lengths, "count"), LIST(functions, tick_function_schema),
+           LIST(slowest, slow_tick_schema));
 #undef ROW
 
 #define ROW kernel_row
 const struct schema kernel_schema =
     SCHEMA(TEXT(name), TEXT(api), LABEL(device), FIGURE(launches), FIGURE(host_ns),
            FIGURE(device_ns), FIGURE(device_min_ns), FIGURE(device_max_ns), FIGURE(timed_launches),
-           OPTIONAL_TEXT(device_time_source));
+           OPTIONAL_TEXT(device_time_source), FLAG(throttled));
 #undef ROW
 
 #define ROW transfer_row
 const struct schema transfer_schema = SCHEMA(
     TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes), FIGURE(host_ns),
-    FIGURE(device_ns), FIGURE(timed_count), OPTIONAL_TEXT(device_time_source));
+    FIGURE(device_ns), FIGURE(timed_count), OPTIONAL_TEXT(device_time_source), FLAG(throttled));
 #undef ROW
 
 #define ROW context_row
@@ -90,8 +144,12 @@ const struct schema worker_schema =
 const struct schema steal_schema = SCHEMA(FIGURE(thief), FIGURE(victim), FIGURE(steals));
 #undef ROW
 
-#define ROW bucket_row
-const struct schema bucket_schema = SCHEMA(FIGURE(from_ns), FIGURE(below_ns), FIGURE(count));
+struct only_durations {
+    struct duration_figures of;
+};
+
+#define ROW only_durations
+static const struct schema durations_schema = SCHEMA(DURATION_FIELDS(of, "count"));
 #undef ROW
 
 #define ROW speedup_row
@@ -115,11 +173,11 @@ const struct schema region_schema = SCHEMA(
 #undef ROW
 
 #define ROW scheduler_row
-const struct schema scheduler_schema = SCHEMA(
-    TEXT(runtime), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops), FIGURE(steal_ns),
-    TASK_FIELDS, FIGURE(probe_ns), FIGURE(task_mean_ns), FIGURE(task_p50_ns), FIGURE(task_p99_ns),
-    FIGURE(task_max_ns), LIST(task_lengths, bucket_schema), LIST(workers, worker_schema),
-    LIST(steal_matrix, steal_schema), LIST(regions, region_schema));
+const struct schema scheduler_schema =
+    SCHEMA(TEXT(runtime), FIGURE(steals), FIGURE(failed_steals), FIGURE(cas_ops), FIGURE(steal_ns),
+           TASK_FIELDS, FIGURE(probe_ns), FLAG(throttled),
+           FIELD(FIELD_RECORD, task_lengths, &durations_schema), LIST(workers, worker_schema),
+           LIST(steal_matrix, steal_schema), LIST(regions, region_schema));
 #undef ROW
 
 #define ROW thread_time_row
@@ -136,7 +194,8 @@ const struct schema finding_schema =
 #define ROW lost
 const struct schema lost_schema = SCHEMA(
     FIGURE(total), CAUSE("thread_table_full", LOST_THREAD_TABLE_FULL),
-    CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
+    CAUSE("call_table_full", LOST_CALL_TABLE_FULL), CAUSE("path_table_full", LOST_PATH_TABLE_FULL),
+    CAUSE("tick_buffer_full", LOST_TICK_BUFFER_FULL), CAUSE("histogram_full", LOST_HISTOGRAM_FULL),
     CAUSE("work_table_full", LOST_WORK_TABLE_FULL),
     CAUSE("capture_table_full", LOST_CAPTURE_TABLE_FULL),
     CAUSE("device_time_table_full", LOST_DEVICE_TIME_TABLE_FULL),
@@ -152,14 +211,14 @@ const struct schema lost_schema = SCHEMA(
 #define ROW profile
 const struct schema profile_schema = SCHEMA(
     OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
-    FIGURE(paused_ns), FIGURE(allocation_ns), FIGURE(cpus), FIGURE(hypervisor_steal_ns),
-    LIST(functions, function_schema), LIST(threads, thread_schema), LIST(kernels, kernel_schema),
-    LIST(transfers, transfer_schema), LIST(contexts, context_schema),
+    FIGURE(paused_ns), FIGURE(allocation_ns), FIGURE(overhead_ns), FIGURE(cpus),
+    FIGURE(hypervisor_steal_ns), LIST(functions, function_schema), LIST(threads, thread_schema),
+    LIST(kernels, kernel_schema), LIST(transfers, transfer_schema), LIST(contexts, context_schema),
     LIST(launch_shapes, shape_schema), LIST(longest_kernels, longest_schema),
     LIST(longest_transfers, longest_schema), LIST(waits, wait_schema), LIST(ranges, range_schema),
     LIST(gpu_timers, timer_schema), LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema),
-    LIST(thread_times, thread_time_schema), LIST(findings, finding_schema),
-    FIELD(FIELD_RECORD, lost, &lost_schema));
+    LIST(thread_times, thread_time_schema), FIELD(FIELD_OPTIONAL_RECORD, ticks, &ticks_schema),
+    LIST(findings, finding_schema), FIELD(FIELD_RECORD, lost, &lost_schema));
 #undef ROW
 
 static void record_init(const struct schema *schema, void *record)
@@ -184,6 +243,10 @@ static void record_clear(const struct schema *schema, void *record)
             g_free(FIELD_OF(char *, record, field));
         } else if (field->type == FIELD_RECORD) {
             record_clear(field->schema, &FIELD_OF(char, record, field));
+        } else if (field->type == FIELD_OPTIONAL_RECORD) {
+            record_free(field->schema, FIELD_OF(void *, record, field));
+        } else if (field->type == FIELD_NUMBERS) {
+            g_clear_pointer(&FIELD_OF(GArray *, record, field), g_array_unref);
         } else if (field->type == FIELD_LIST) {
             g_autoptr(GPtrArray) list = FIELD_OF(GPtrArray *, record, field);
 

@@ -10,7 +10,9 @@ enum field_type {
     FIELD_OPTIONAL_TEXT,
     FIELD_LABEL, /* optional text, saved as a number if it is one */
     FIELD_FLAG,
+    FIELD_NUMBERS, /* a GArray of int64_t, or null */
     FIELD_RECORD,
+    FIELD_OPTIONAL_RECORD, /* a pointer */
     FIELD_LIST,
 };
 
@@ -29,8 +31,9 @@ struct schema {
 extern const struct schema profile_schema, function_schema, thread_schema, kernel_schema,
     transfer_schema, scheduler_schema, finding_schema, lost_schema, context_schema, shape_schema,
     longest_schema, wait_schema, range_schema, timer_schema, stack_schema, frame_schema,
-    worker_schema, steal_schema, bucket_schema, speedup_schema, node_schema, region_schema,
-    thread_time_schema;
+    worker_schema, steal_schema, call_schema, depth_schema, step_schema, tick_call_schema,
+    slow_tick_schema, tick_function_schema, ticks_schema, speedup_schema, node_schema,
+    region_schema, thread_time_schema;
 
 #define FIELD_OF(type, record, field) G_STRUCT_MEMBER(type, record, (field)->offset)
 

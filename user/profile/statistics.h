@@ -10,10 +10,11 @@ struct bucket_count {
     uint64_t count;
 };
 
-/* Sorts the array of struct bucket_count, in which a bucket may come more than once. */
-void describe_calls(struct function_row *row, const struct call_stats *stats, GArray *buckets);
-
 void append_buckets(GArray *buckets, uint32_t row_number, const struct histogram_row *row);
 
-/* From sorted buckets to a list of struct bucket_row. */
-void list_buckets(GPtrArray *list, const GArray *buckets);
+/*
+ * Sorts the array of struct bucket_count, in which a bucket may come more than once. A histogram
+ * that is not whole gives no percentiles.
+ */
+void describe_durations(struct duration_figures *figures, const struct durations *durations,
+                        GArray *buckets, bool is_whole);

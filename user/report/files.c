@@ -38,6 +38,11 @@ bool output_has_known_ending(const char *path, GError **error)
            FAIL(error, "%s: no format has this ending. Use one of%s", path, endings->str);
 }
 
+bool output_folds(const char *path)
+{
+    return format_of(path)->folds;
+}
+
 static bool read_text(const char *path, GString *text, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -5,6 +5,9 @@
 
 bool output_has_known_ending(const char *path, GError **error);
 
+/* Whether a run is added to what the file holds. */
+bool output_folds(const char *path);
+
 /* Finds out now whether output_write() would fail, and changes nothing. */
 bool output_check(const char *path, GError **error);
 bool output_write(const char *path, const struct profile *profile, GError **error);

@@ -1,7 +1,7 @@
 /* The formats that -o can write. Each has a file here and a row in files.c. */
 #pragma once
 
-#include "profile/profile.h"
+#include "report/call_tables.h"
 
 struct format {
     const char *ending;
@@ -15,4 +15,5 @@ extern const struct format json_format, perf_format, html_format, dot_format;
 struct profile *json_parse_profile(const GString *text, GError **error);
 
 /* The terminal summary, in at most 80 columns. */
-void text_render(const struct profile *profile, GString *out);
+void text_render(const struct profile *profile, const struct view_options *options, GString *out);
+void text_append_table(GString *out, const struct table *table);

@@ -3,7 +3,6 @@
 #include "report/units.h"
 
 #define BRIEF_LONGEST 3
-#define MAX_INDENT 32
 
 static char *text_cell(const char *text)
 {
@@ -13,9 +12,7 @@ static char *text_cell(const char *text)
 /* A plus sign marks the counts that cover only what was seen. */
 static char *count_seen(int64_t count, bool whole)
 {
-    g_autofree char *number = format_count(count);
-
-    return g_strconcat(number, whole || count < 0 ? "" : "+", NULL);
+    return at_least(format_count(count), !whole);
 }
 
 static char *context_name(const struct context_row *row)
@@ -226,12 +223,8 @@ struct table *view_ranges(const GPtrArray *ranges)
 
     for (guint i = 0; i < ranges->len; i++) {
         const struct range_row *row = ranges->pdata[i];
-        g_autofree char *name = printable(row->name);
-
-        ADD_ROW(table, 0,
-                g_strdup_printf("%*s%s", 2 * (int)CLAMP(row->depth - 1, 0, MAX_INDENT), "", name),
-                printable(row->kind), format_count(row->count), format_time(row->total_ns),
-                format_count(row->launches));
+        ADD_ROW(table, 0, indented(row->name, row->depth), printable(row->kind),
+                format_count(row->count), format_time(row->total_ns), format_count(row->launches));
     }
     return table;
 }

@@ -64,38 +64,15 @@ static void append_table(GString *out, const struct table *table)
     g_string_append(out, "</tbody></table></div>\n");
 }
 
-static void append_calls_by_thread(GString *out, const GPtrArray *threads)
-{
-    g_string_append(out, "<h2>Calls by thread</h2>\n");
-    for (guint i = 0; i < threads->len; i++) {
-        const struct thread_row *thread = threads->pdata[i];
-
-        if (!thread->functions->len)
-            continue;
-
-        g_autofree char *name = printable(thread->name);
-        g_autofree char *tid = format_id(thread->tid);
-        struct table *table = view_calls(thread->functions);
-
-        append_markup(out, "<details><summary>%s (tid %s)</summary>\n", name, tid);
-        append_table(out, table);
-        g_string_append(out, "</details>\n");
-        table_free(table);
-    }
-}
-
 static void append_tables(GString *out, const struct profile *profile)
 {
-    g_autoptr(GPtrArray) tables = view_tables(profile);
+    g_autoptr(GPtrArray) tables = view_tables(profile, &(struct view_options){.rows = G_MAXINT});
 
-    for (guint i = 0; i < tables->len; i++) {
-        const struct table *table = tables->pdata[i];
-
+    view_calls(profile, &(struct view_options){VIEW_FLAT, .thread = "*"}, tables);
+    FOR_EACH_ROW(table, table, tables) {
         append_markup(out, "<h2>%s <small>%s</small></h2>\n", table->title, table->note);
         append_table(out, table);
     }
-    if (profile->functions->len)
-        append_calls_by_thread(out, profile->threads);
 }
 
 static void append_summary(GString *out, const struct profile *profile)

@@ -28,6 +28,15 @@ static json_t *list_to_json(const struct schema *schema, const GPtrArray *list)
     return array;
 }
 
+static json_t *numbers_to_json(const GArray *numbers)
+{
+    json_t *array = numbers ? json_array() : NULL;
+
+    for (guint i = 0; numbers && i < numbers->len; i++)
+        json_array_append_new(array, json_integer(g_array_index(numbers, int64_t, i)));
+    return array;
+}
+
 static json_t *label_to_json(const char *label)
 {
     guint64 number;
@@ -54,6 +63,12 @@ static json_t *field_to_json(const struct field *field, const void *record)
         return json_boolean(FIELD_OF(bool, record, field));
     case FIELD_RECORD:
         return record_to_json(field->schema, &FIELD_OF(char, record, field));
+    case FIELD_OPTIONAL_RECORD:
+        return FIELD_OF(void *, record, field)
+                   ? record_to_json(field->schema, FIELD_OF(void *, record, field))
+                   : NULL;
+    case FIELD_NUMBERS:
+        return numbers_to_json(FIELD_OF(GArray *, record, field));
     case FIELD_LIST:
         return list_to_json(field->schema, FIELD_OF(GPtrArray *, record, field));
     default:
@@ -80,8 +95,6 @@ static bool render_json(const struct profile *profile, const GString *old G_GNUC
     json_auto_t *root = json_pack("{s:s, s:i}", "format", FORMAT_NAME, "version", PROFILE_VERSION);
 
     add_fields(root, &profile_schema, profile);
-    /* Part of the format, though nothing measures it. */
-    json_object_set_new(root, "ticks", json_null());
     /* In ASCII, no name can hold a terminal's control codes. */
     json_dump_callback(root, append, out,
                        JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG));
@@ -103,6 +116,18 @@ static bool read_figure(const json_t *value, int64_t *figure, GError **error)
         (json_is_real(value) && (number >= 0x1p63 || number != (double)(int64_t)number)))
         return FAIL(error, " must be null or a whole number that is not negative");
     *figure = json_is_integer(value) ? json_integer_value(value) : (int64_t)number;
+    return true;
+}
+
+static bool read_numbers(const json_t *array, GArray **numbers, GError **error)
+{
+    if (!json_is_array(array) || json_array_size(array) % 2)
+        return FAIL(error, " must be a list of pairs of numbers");
+    *numbers = g_array_sized_new(false, false, sizeof(int64_t), json_array_size(array));
+    g_array_set_size(*numbers, json_array_size(array));
+    for (guint i = 0; i < (*numbers)->len; i++)
+        if (!read_figure(json_array_get(array, i), &g_array_index(*numbers, int64_t, i), error))
+            return false;
     return true;
 }
 
@@ -142,6 +167,11 @@ static bool read_field(const json_t *value, const struct field *field, void *rec
         return json_is_boolean(value) || FAIL(error, " must be true or false");
     case FIELD_RECORD:
         return read_record(value, field->schema, &FIELD_OF(char, record, field), error);
+    case FIELD_OPTIONAL_RECORD:
+        return read_record(value, field->schema,
+                           FIELD_OF(void *, record, field) = record_new(field->schema), error);
+    case FIELD_NUMBERS:
+        return read_numbers(value, &FIELD_OF(GArray *, record, field), error);
     case FIELD_LIST:
         return read_list(value, field->schema, FIELD_OF(GPtrArray *, record, field), error);
     default:

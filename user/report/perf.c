@@ -120,15 +120,18 @@ static void add_time(struct run *run, const char *type, const char *name, const 
 }
 
 /* On PoCL, the counts differ only by the commands that were in flight at either end of the run. */
-static int64_t whole_device_time(int64_t ns, int64_t timed, int64_t all, const char *source)
+static int64_t whole_device_time(int64_t ns, int64_t timed, int64_t all, const char *source,
+                                 bool throttled)
 {
-    return timed >= all || g_strcmp0(source, DEVICE_TIME_FROM_POCL) == 0 ? ns : NOT_MEASURED;
+    return !throttled && (timed >= all || g_strcmp0(source, DEVICE_TIME_FROM_POCL) == 0)
+               ? ns
+               : NOT_MEASURED;
 }
 
 static int64_t kernel_time(const struct kernel_row *row)
 {
     return whole_device_time(row->device_ns, row->timed_launches, row->launches,
-                             row->device_time_source);
+                             row->device_time_source, row->throttled);
 }
 
 /* On the host, time in the calls is the transfers' time only if each call waited. */
@@ -136,7 +139,7 @@ static int64_t transfer_time(const struct transfer_row *row, const char *type)
 {
     if (type == GPU)
         return whole_device_time(row->device_ns, row->timed_count, row->count,
-                                 row->device_time_source);
+                                 row->device_time_source, row->throttled);
     return row->blocking_count == row->count ? row->host_ns : NOT_MEASURED;
 }
 
@@ -175,6 +178,7 @@ static void time_run(const struct profile *profile, struct run *run)
     add_time(run, CPU, "Overall CPU Time", ONEOFF, profile->duration_ns);
     for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
         if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL &&
+            cause != LOST_PATH_TABLE_FULL && cause != LOST_TICK_BUFFER_FULL &&
             cause != LOST_STACK_BUFFER_FULL)
             return;
     add_time(run, CPU, "Malloc Time", ACCUM, profile->allocation_ns);
@@ -189,7 +193,7 @@ static void time_run(const struct profile *profile, struct run *run)
         const struct function_row *row = profile->functions->pdata[i];
 
         if (!row->throttled)
-            add_time(run, CPU, row->name, ACCUM, row->total_ns);
+            add_time(run, CPU, row->name, ACCUM, row->time.total_ns);
     }
     for (guint i = 0; i < profile->kernels->len; i++) {
         const struct kernel_row *row = profile->kernels->pdata[i];

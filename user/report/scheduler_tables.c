@@ -2,7 +2,7 @@
 
 #include "report/units.h"
 
-#define BRIEF_ROWS 6
+#define FEW_ROWS 6
 #define SHOWN_SPEEDUPS 6
 
 const char *region_name(const struct region_row *region)
@@ -36,8 +36,8 @@ struct table *view_regions(const struct profile *profile)
     struct table *table =
         table_new("Parallel regions", "idle: of a loop's threads, from uneven shares", columns);
 
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers)
-        FOR_EACH_ROW (region_row, row, scheduler->regions)
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers)
+        FOR_EACH_ROW(region_row, row, scheduler->regions)
             ADD_ROW(table, share_of(row->work_ns, scheduler->work_ns), printable(region_name(row)),
                     printable(scheduler->runtime), format_count(row->count),
                     format_time(row->wall_ns), format_count(row->tasks),
@@ -74,13 +74,13 @@ struct table *view_speedups(const struct profile *profile)
     struct table *table =
         table_new("Speed-up", "the least and most that work and span allow", columns);
 
-    table->brief_rows = BRIEF_ROWS;
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers) {
+    table->brief_rows = FEW_ROWS;
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers) {
         g_autofree char *all = g_strconcat("all of ", scheduler->runtime, NULL);
 
         if (scheduler->regions->len > 1)
             add_speedups(table, all, scheduler->speedups);
-        FOR_EACH_ROW (region_row, row, scheduler->regions)
+        FOR_EACH_ROW(region_row, row, scheduler->regions)
             add_speedups(table, region_name(row), row->speedups);
     }
     return table;
@@ -88,15 +88,15 @@ struct table *view_speedups(const struct profile *profile)
 
 static void add_lengths(struct table *table, const struct scheduler_row *scheduler)
 {
-    int64_t all = SUM(scheduler->task_lengths, bucket_row, count), counts[19] = {0};
-    int64_t from_ns = 1;
+    const GArray *pairs = scheduler->task_lengths.histogram;
+    int64_t all = scheduler->task_lengths.count, counts[19] = {0}, from_ns = 1;
 
-    FOR_EACH_ROW (bucket_row, bucket, scheduler->task_lengths) {
+    for (guint i = 0; pairs && i < pairs->len; i += 2) {
         int decade = 0;
 
-        for (int64_t ns = bucket->from_ns / 2 + bucket->below_ns / 2; ns >= 10; ns /= 10)
+        for (int64_t ns = g_array_index(pairs, int64_t, i); ns >= 10; ns /= 10)
             decade++;
-        counts[decade] = add_figures(counts[decade], bucket->count);
+        counts[decade] = add_figures(counts[decade], g_array_index(pairs, int64_t, i + 1));
     }
     for (size_t decade = 0; decade + 1 < G_N_ELEMENTS(counts); decade++, from_ns *= 10) {
         g_autofree char *from = format_time(decade ? from_ns : 0);
@@ -122,7 +122,7 @@ struct table *view_task_lengths(const struct profile *profile)
     struct table *table =
         table_new("Task lengths", "each task's own work, without its children's", columns);
 
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers)
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers)
         add_lengths(table, scheduler);
     return table;
 }
@@ -136,8 +136,9 @@ static void add_worker(struct table *table, const struct scheduler_row *schedule
         ADD_ROW(table, share_of(row->steals, scheduler->steals), printable(row->name),
                 format_id(row->tid), printable(scheduler->runtime), format_count(row->steals),
                 format_count(row->failed_steals), format_percent(row->steals, attempts),
-                format_count(row->cas_ops), format_time(row->steal_ns), format_count(row->tasks),
-                format_count(row->migrated_tasks));
+                format_count(row->cas_ops), format_time(row->steal_ns),
+                at_least(format_count(row->tasks), scheduler->throttled),
+                at_least(format_count(row->migrated_tasks), scheduler->throttled));
 }
 
 struct table *view_workers(const struct profile *profile)
@@ -158,12 +159,12 @@ struct table *view_workers(const struct profile *profile)
     struct table *table = table_new(
         "Steals", "by the thread that tried; looking: CPU time in runs of attempts", columns);
 
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers) {
-        FOR_EACH_ROW (worker_row, row, scheduler->workers)
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers) {
+        FOR_EACH_ROW(worker_row, row, scheduler->workers)
             add_worker(table, scheduler, row);
         /* Some saved profiles have steals by thread alone. */
         if (!scheduler->workers->len && profile->schedulers->len == 1)
-            FOR_EACH_ROW (thread_row, row, profile->threads)
+            FOR_EACH_ROW(thread_row, row, profile->threads)
                 add_worker(table, scheduler,
                            &(struct worker_row){row->tid, row->name, row->steals,
                                                 row->failed_steals, NOT_MEASURED, NOT_MEASURED,
@@ -180,9 +181,9 @@ struct table *view_victims(const struct profile *profile)
     };
     struct table *table = table_new("Victims", "who stole from whom, by thread id", columns);
 
-    table->brief_rows = BRIEF_ROWS;
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers)
-        FOR_EACH_ROW (steal_row, row, scheduler->steal_matrix)
+    table->brief_rows = FEW_ROWS;
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers)
+        FOR_EACH_ROW(steal_row, row, scheduler->steal_matrix)
             ADD_ROW(table, share_of(row->steals, scheduler->steals), format_id(row->thief),
                     format_id(row->victim), printable(scheduler->runtime),
                     format_count(row->steals), format_percent(row->steals, scheduler->steals));
@@ -204,8 +205,8 @@ struct table *view_thread_times(const struct profile *profile)
     };
     struct table *table = table_new("Threads", "runnable: waiting for a CPU", columns);
 
-    table->brief_rows = BRIEF_ROWS;
-    FOR_EACH_ROW (thread_time_row, row, profile->thread_times)
+    table->brief_rows = FEW_ROWS;
+    FOR_EACH_ROW(thread_time_row, row, profile->thread_times)
         ADD_ROW(table, MIN(share_of(row->cpu_ns, profile->duration_ns), 1), printable(row->name),
                 format_id(row->tid), format_time(row->cpu_ns), format_time(row->runnable_ns),
                 format_time(row->blocked_ns),
@@ -218,7 +219,7 @@ static void describe_work(const struct scheduler_row *row, GStrvBuilder *sentenc
 {
     int64_t work_ns = 0, span_ns = 0;
 
-    FOR_EACH_ROW (region_row, region, row->regions) {
+    FOR_EACH_ROW(region_row, region, row->regions) {
         if (region->span_ns > 0) {
             work_ns = add_figures(work_ns, region->work_ns);
             span_ns = add_figures(span_ns, region->span_ns);
@@ -244,7 +245,7 @@ void describe_schedulers(const struct profile *profile, GStrvBuilder *sentences)
 {
     g_autofree char *stolen = format_time(profile->hypervisor_steal_ns);
 
-    FOR_EACH_ROW (scheduler_row, row, profile->schedulers) {
+    FOR_EACH_ROW(scheduler_row, row, profile->schedulers) {
         g_autofree char *steals = format_count_of(row->steals, "steal", "steals");
         g_autofree char *failed =
             format_count_of(row->failed_steals, "failed attempt", "failed attempts");
@@ -254,8 +255,8 @@ void describe_schedulers(const struct profile *profile, GStrvBuilder *sentences)
         if (row->steals >= 0)
             add_sentence(sentences, "%s and %s in %s.", steals, failed, row->runtime);
         if (row->tasks > 0)
-            add_sentence(sentences, "%s in %s, of which %s migrated to another thread.", tasks,
-                         row->runtime, migrated);
+            add_sentence(sentences, "%s%s in %s, of which %s migrated to another thread.",
+                         row->throttled ? "At least " : "", tasks, row->runtime, migrated);
         if (g_str_equal(row->runtime, "libgomp") && row->workers->len)
             add_sentence(sentences,
                          "libgomp does not steal: the threads of a team share one queue.");
@@ -267,11 +268,11 @@ void describe_schedulers(const struct profile *profile, GStrvBuilder *sentences)
 
 void explain_missing_spans(const struct profile *profile, GStrvBuilder *sentences)
 {
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers) {
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers) {
         guint told = 0;
 
-        FOR_EACH_ROW (region_row, row, scheduler->regions)
-            if (row->span_unknown && told++ < BRIEF_ROWS)
+        FOR_EACH_ROW(region_row, row, scheduler->regions)
+            if (row->span_unknown && told++ < FEW_ROWS)
                 add_sentence(sentences, "No span for %s%.80s: %s.",
                              row->site ? "the region at " : "some work in ",
                              row->site ?: scheduler->runtime, row->span_unknown);

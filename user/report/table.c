@@ -2,7 +2,7 @@
 
 #include "report/units.h"
 
-#define BRIEF_ROWS 12
+#define MAX_INDENT 12
 
 static void clear_row(void *row)
 {
@@ -14,8 +14,9 @@ struct table *table_new(const char *title, const char *note, const struct column
 {
     struct table *table = g_new(struct table, 1);
 
-    *table = (struct table){title, note, columns, g_array_new(false, false, sizeof(struct row)),
-                            BRIEF_ROWS};
+    *table = (struct table){g_strdup(title), note,
+                            columns,         g_array_new(false, false, sizeof(struct row)),
+                            BRIEF_ROWS,      0};
     g_array_set_clear_func(table->rows, clear_row);
     return table;
 }
@@ -23,7 +24,18 @@ struct table *table_new(const char *title, const char *note, const struct column
 void table_free(struct table *table)
 {
     g_array_unref(table->rows);
+    g_free(table->title);
     g_free(table);
+}
+
+/* Past some depth, its number stands for the rest of the indent. */
+char *indented(const char *name, int64_t depth)
+{
+    g_autofree char *text = printable(name);
+
+    if (depth > MAX_INDENT)
+        return g_strdup_printf("%*" G_GINT64_FORMAT " %s", MAX_INDENT - 1, depth, text);
+    return g_strdup_printf("%*s%s", (int)MAX(depth - 1, 0), "", text);
 }
 
 double share_of(int64_t part, int64_t whole)

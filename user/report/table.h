@@ -4,6 +4,7 @@
 #include "profile/profile.h"
 
 #define MAX_COLUMNS 14
+#define BRIEF_ROWS 12
 
 struct column {
     const char *title; /* null ends the columns */
@@ -19,11 +20,12 @@ struct row {
 
 /* The first column is the row's name. */
 struct table {
-    const char *title;
+    char *title;
     const char *note;
     const struct column *columns;
     GArray *rows;
     guint brief_rows; /* how many the terminal shows */
+    guint rows_left_out;
 };
 
 struct table *table_new(const char *title, const char *note, const struct column *columns);
@@ -31,6 +33,9 @@ void table_free(struct table *table);
 
 #define ADD_ROW(table, share, ...)                                                                 \
     g_array_append_vals((table)->rows, &(struct row){{__VA_ARGS__}, share}, 1)
+
+/* A name in a tree, as printable text. The outermost is at depth 1. */
+char *indented(const char *name, int64_t depth);
 
 double share_of(int64_t part, int64_t whole);
 

@@ -110,36 +110,44 @@ static void append_row(GString *out, const struct table *table, const struct lay
 
         g_string_append_printf(out, "%*s%s%*s", gap + before, "", cell, padding - before, "");
     }
+    while (out->len && out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
     g_string_append_c(out, '\n');
 }
 
-static void append_table(GString *out, const struct table *table)
+void text_append_table(GString *out, const struct table *table)
 {
     guint rows = MIN(table->rows->len, table->brief_rows);
     struct layout layout = lay_out(table, rows);
+    g_autofree char *heading = g_strdup_printf("%s (%s)", table->title, table->note);
+    guint left_out = table->rows->len - rows + table->rows_left_out;
 
-    g_string_append_printf(out, "\n%s (%s)\n", table->title, table->note);
+    g_string_append_c(out, '\n');
+    append_wrapped(out, "", heading);
     append_row(out, table, &layout, NULL);
     for (guint r = 0; r < rows; r++)
         append_row(out, table, &layout, &g_array_index(table->rows, struct row, r));
-    if (rows < table->rows->len)
-        g_string_append_printf(out, ELLIPSIS " and %u more; -o FILE.html shows all\n",
-                               table->rows->len - rows);
+    if (left_out)
+        g_string_append_printf(out, ELLIPSIS " and %u more; --top ROWS shows them\n", left_out);
 }
 
-void text_render(const struct profile *profile, GString *out)
+void text_render(const struct profile *profile, const struct view_options *options, GString *out)
 {
     g_autofree char *title = view_title(profile);
     g_auto(GStrv) headlines = view_headlines(profile);
     g_auto(GStrv) notes = view_notes(profile);
-    g_autoptr(GPtrArray) tables = view_tables(profile);
+    g_autoptr(GPtrArray) tables = view_tables(profile, options);
 
     append_wrapped(out, "", title);
-    for (char **headline = headlines; *headline; headline++)
+    for (char **headline = headlines; *headline && options->view == VIEW_SUMMARY; headline++)
         append_wrapped(out, "  ", *headline);
     for (char **note = notes; *note; note++)
         append_wrapped(out, "! ", *note);
+    if (!tables->len && options->view != VIEW_SUMMARY)
+        append_wrapped(out, "  ",
+                       options->thread ? "No such thread made a probed call."
+                                       : "No call was probed.");
     for (guint i = 0; i < tables->len; i++)
         if (((struct table *)tables->pdata[i])->brief_rows)
-            append_table(out, tables->pdata[i]);
+            text_append_table(out, tables->pdata[i]);
 }

@@ -97,3 +97,10 @@ char *printable(const char *text)
     }
     return g_string_free(out, false);
 }
+
+char *at_least(char *figure, bool is_lower_bound)
+{
+    g_autofree char *text = figure;
+
+    return g_strconcat(text, is_lower_bound && !g_str_equal(text, "-") ? "+" : "", NULL);
+}

@@ -1,6 +1,7 @@
 /* Figures and names as people read them. Each returns a new string. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What was not measured is "-". */
@@ -17,3 +18,6 @@ char *format_count_of(int64_t count, const char *one, const char *many);
 
 /* Valid UTF-8 with control and formatting characters spelled out, so that it stays text. */
 char *printable(const char *text);
+
+/* A plus sign marks a lower bound. Takes the text. */
+char *at_least(char *figure, bool is_lower_bound);

@@ -7,11 +7,6 @@
 #include "report/scheduler_tables.h"
 #include "report/units.h"
 
-static int64_t time_in_calls(const GPtrArray *functions)
-{
-    return SUM_OF_MEASURED(functions, function_row, self_ns);
-}
-
 static int64_t time_in_kernels(const GPtrArray *kernels)
 {
     return SUM_OF_MEASURED(kernels, kernel_row, device_ns);
@@ -46,41 +41,11 @@ static struct table *view_kernels(const GPtrArray *kernels)
                 device_ns ? share_of(row->device_ns, device_ns) : share_of(row->launches, launches),
                 printable(row->name), printable(row->api), printable(row->device ?: "-"),
                 format_count(row->launches), format_time(row->host_ns),
-                format_count(row->timed_launches), format_time(row->device_ns),
+                format_count(row->timed_launches),
+                at_least(format_time(row->device_ns), row->throttled),
                 format_percent(row->device_ns, device_ns), format_time(row->device_min_ns),
                 format_time(timed ? row->device_ns / row->timed_launches : NOT_MEASURED),
                 format_time(row->device_max_ns), printable(row->device_time_source ?: "-"));
-    }
-    return table;
-}
-
-struct table *view_calls(const GPtrArray *functions)
-{
-    static const struct column columns[] = {
-        {"name", .is_text = true},
-        {.title = "calls"},
-        {.title = "total"},
-        {.title = "self"},
-        {"share", .only_if_wide = true},
-        {"min", .only_if_wide = true},
-        {.title = "mean"},
-        {.title = "p50"},
-        {.title = "p99"},
-        {.title = "max"},
-        {"std dev", .only_if_wide = true},
-        {0},
-    };
-    struct table *table = table_new("Calls", "wall time, by self time", columns);
-    int64_t all = time_in_calls(functions);
-
-    for (guint i = 0; i < functions->len; i++) {
-        const struct function_row *row = functions->pdata[i];
-
-        ADD_ROW(table, share_of(row->self_ns, all), printable(row->name), format_count(row->calls),
-                format_time(row->total_ns), format_time(row->self_ns),
-                format_percent(row->self_ns, all), format_time(row->min_ns),
-                format_time(row->mean_ns), format_time(row->p50_ns), format_time(row->p99_ns),
-                format_time(row->max_ns), format_time(row->stddev_ns));
     }
     return table;
 }
@@ -107,69 +72,48 @@ static struct table *view_transfers(const GPtrArray *transfers)
         ADD_ROW(table, share_of(row->host_ns, all), printable(row->kind), printable(row->api),
                 format_count(row->count), format_count(row->blocking_count),
                 format_bytes(row->bytes), format_time(row->host_ns), format_count(row->timed_count),
-                format_time(row->device_ns));
+                at_least(format_time(row->device_ns), row->throttled));
     }
     return table;
 }
 
-static struct table *view_threads(const struct profile *profile)
+static void add_tables(GPtrArray *tables, struct table *const *more)
 {
-    static const struct column columns[] = {
-        {"thread", .is_text = true},
-        {.title = "tid"},
-        {.title = "calls"},
-        {.title = "in calls"},
-        {.title = "depth"},
-        {.title = "stack"},
-        {0},
-    };
-    struct table *table =
-        table_new("Stack depth", "nesting of probed calls; stack bytes are a lower bound", columns);
-    int64_t all = time_in_calls(profile->functions);
-
-    for (guint i = 0; i < profile->threads->len; i++) {
-        const struct thread_row *row = profile->threads->pdata[i];
-        int64_t ns = time_in_calls(row->functions);
-
-        ADD_ROW(table, share_of(ns, all), printable(row->name), format_id(row->tid),
-                format_count(SUM(row->functions, function_row, calls)), format_time(ns),
-                format_count(row->max_depth), format_bytes(row->max_stack_bytes));
-    }
-    return table;
+    for (; *more; more++)
+        g_ptr_array_add(tables, *more);
 }
 
-GPtrArray *view_tables(const struct profile *profile)
+GPtrArray *view_tables(const struct profile *profile, const struct view_options *options)
 {
-    GPtrArray *shown = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
-    struct table *tables[] = {
-        view_kernels(profile->kernels),
-        view_calls(profile->functions),
-        view_ranges(profile->ranges),
-        view_transfers(profile->transfers),
-        view_waits(profile->waits),
-        view_timers(profile->gpu_timers),
-        view_regions(profile),
-        view_speedups(profile),
-        view_task_lengths(profile),
-        view_workers(profile),
-        view_victims(profile),
-        view_thread_times(profile),
-        view_threads(profile),
-        view_stacks(profile->stacks),
-        view_contexts(profile->contexts),
-        view_work_by_context(profile->contexts),
-        view_longest_kernels(profile->longest_kernels),
-        view_longest_transfers(profile->longest_transfers),
-        view_shapes(profile->launch_shapes),
-    };
+    GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    bool is_summary = options->view == VIEW_SUMMARY;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        if (tables[i]->rows->len)
-            g_ptr_array_add(shown, tables[i]);
-        else
-            table_free(tables[i]);
+    if (is_summary)
+        g_ptr_array_add(tables, view_kernels(profile->kernels));
+    view_calls(profile, options, tables);
+    if (is_summary) {
+        view_ticks(profile->ticks, tables);
+        add_tables(tables,
+                   (struct table *[]){
+                       view_ranges(profile->ranges), view_transfers(profile->transfers),
+                       view_waits(profile->waits), view_timers(profile->gpu_timers),
+                       view_regions(profile), view_speedups(profile), view_task_lengths(profile),
+                       view_workers(profile), view_victims(profile), view_thread_times(profile),
+                       view_stack_use(profile), view_depths(profile), view_stacks(profile->stacks),
+                       view_contexts(profile->contexts), view_work_by_context(profile->contexts),
+                       view_longest_kernels(profile->longest_kernels),
+                       view_longest_transfers(profile->longest_transfers),
+                       view_shapes(profile->launch_shapes), NULL});
     }
-    return shown;
+    for (guint i = tables->len; i-- > 0;) {
+        struct table *table = tables->pdata[i];
+
+        if (options->rows && table->brief_rows && table->brief_rows != G_MAXUINT)
+            table->brief_rows = options->rows;
+        if (!table->rows->len)
+            g_ptr_array_remove_index(tables, i);
+    }
+    return tables;
 }
 
 char *view_title(const struct profile *profile)
@@ -179,20 +123,6 @@ char *view_title(const struct profile *profile)
     g_autofree char *duration = format_time(profile->duration_ns);
 
     return g_strdup_printf("%s (pid %s), %s", program, pid, duration);
-}
-
-static void describe_time(const struct profile *profile, GStrvBuilder *sentences)
-{
-    const struct function_row *top = profile->functions->pdata[0];
-    int64_t all = time_in_calls(profile->functions);
-    g_autofree char *top_time = format_time(top->self_ns);
-    g_autofree char *share = format_percent(top->self_ns, all);
-    g_autofree char *all_time = format_time(all);
-    g_autofree char *calls =
-        format_count_of(SUM(profile->functions, function_row, calls), "call", "calls");
-
-    add_sentence(sentences, "%s leads with %s: %s of the %s spent in %s.", top->name, top_time,
-                 share, all_time, calls);
 }
 
 static void describe_kernels(const GPtrArray *kernels, GStrvBuilder *sentences)
@@ -211,15 +141,27 @@ static void describe_kernels(const GPtrArray *kernels, GStrvBuilder *sentences)
         add_sentence(sentences, "%s of %s.", launches, count);
 }
 
+static void describe_overhead(const struct profile *profile, GStrvBuilder *sentences)
+{
+    g_autofree char *time = format_time(profile->overhead_ns);
+    g_autofree char *share = format_percent(
+        profile->overhead_ns,
+        MAX(SUM(profile->thread_times, thread_time_row, cpu_ns), profile->overhead_ns));
+
+    if (profile->overhead_ns > 0)
+        add_sentence(sentences, "The probes cost about %s, %s of the process's CPU time.", time,
+                     share);
+}
+
 GStrv view_headlines(const struct profile *profile)
 {
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
 
-    if (profile->functions->len)
-        describe_time(profile, sentences);
+    describe_calls(profile, sentences);
     if (profile->kernels->len)
         describe_kernels(profile->kernels, sentences);
     describe_schedulers(profile, sentences);
+    describe_overhead(profile, sentences);
     if (!profile->threads->len && !profile->kernels->len && !profile->transfers->len)
         add_sentence(sentences, "Nothing was counted.");
     return g_strv_builder_end(sentences);
@@ -247,8 +189,6 @@ static void explain_missing_device_time(const GPtrArray *kernels, GStrvBuilder *
 GStrv view_notes(const struct profile *profile)
 {
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
-    int64_t open_calls = SUM(profile->functions, function_row, open_calls);
-
     /* The first field is the total. */
     for (const struct field *cause = lost_schema.fields + 1; cause->key; cause++) {
         int64_t count = FIELD_OF(int64_t, &profile->lost, cause);
@@ -261,11 +201,6 @@ GStrv view_notes(const struct profile *profile)
         add_sentence(sentences, "%s", ((struct finding *)profile->findings->pdata[i])->message);
     explain_missing_device_time(profile->kernels, sentences);
     explain_missing_spans(profile, sentences);
-    if (open_calls > 0) {
-        g_autofree char *calls = format_count_of(open_calls, "call", "calls");
-
-        add_sentence(sentences, "%s had not returned at the end: counted in total and self only.",
-                     calls);
-    }
+    explain_calls(profile, sentences);
     return g_strv_builder_end(sentences);
 }

@@ -1,7 +1,7 @@
 /* What the summary and the page both show, as printable text. They differ only in layout. */
 #pragma once
 
-#include "report/table.h"
+#include "report/call_tables.h"
 
 /* "name (pid 12), 3.00s" */
 char *view_title(const struct profile *profile);
@@ -11,5 +11,4 @@ GStrv view_headlines(const struct profile *profile);
 GStrv view_notes(const struct profile *profile);
 
 /* The tables that have rows, most telling first. */
-GPtrArray *view_tables(const struct profile *profile);
-struct table *view_calls(const GPtrArray *functions);
+GPtrArray *view_tables(const struct profile *profile, const struct view_options *options);

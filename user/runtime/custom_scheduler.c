@@ -113,7 +113,7 @@ static bool is_clone_of(const struct pattern *pattern, const char *name)
 
 static bool has_swap(const struct flow *flow)
 {
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         struct instruction instruction = step_instruction(step);
 
         if (instruction_is_compare_and_swap(&instruction))
@@ -185,8 +185,7 @@ static bool has_named_function(const struct planning *planning)
             const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
             g_auto(SymbolNames) names = {.mangled = symbol->name};
 
-            if (symbol->is_function && pattern_matches(pattern, &names))
-                found = pattern->has_matched = true;
+            found |= symbol->is_function && pattern_takes(pattern, planning->object, &names);
         }
     }
     return found;

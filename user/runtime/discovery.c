@@ -1,29 +1,39 @@
 #include "runtime/discovery.h"
 
 #include "fail.h"
+#include "runtime/function_sites.h"
 
 static void clear_sighting(void *sighting)
 {
     g_ptr_array_unref(((struct sighting *)sighting)->problems);
+    g_array_unref(((struct sighting *)sighting)->sites);
 }
 
-struct discovery *discovery_new(struct process *process, const struct wishes *wishes,
-                                struct tracer_options options, GError **error)
+static struct tracer *load_tracer(const struct process *process, const struct wishes *wishes,
+                                  struct tracer_options options, GError **error)
 {
     const char *markers[MAX_RUNTIME_MARKERS + 1] = {0};
 
-    options.pid = process->pid;
-    options.runtime_markers = markers;
-    options.trace_tasks = wishes->tasks;
     for (int i = 0, count = 0; runtimes[i]; i++) {
         g_assert(i < MAX_RUNTIME_MARKERS);
         if (runtimes[i]->marker)
             markers[count++] = runtimes[i]->marker;
     }
+    options.pid = process->pid;
+    options.runtime_markers = markers;
+    options.trace_tasks = wishes->tasks;
+    options.time_functions = wishes->functions->len || wishes->tick;
+    options.keep_ticks = wishes->tick;
+    options.tick_budget_ns = wishes->tick_budget_ns;
+    return tracer_new(&options, error);
+}
 
-    struct tracer *tracer = tracer_new(&options, error);
+struct discovery *discovery_new(struct process *process, const struct wishes *wishes,
+                                const struct tracer_options *options, GError **error)
+{
+    struct tracer *tracer = options ? load_tracer(process, wishes, *options, error) : NULL;
 
-    if (!tracer)
+    if (options && !tracer)
         return NULL;
 
     struct discovery *discovery = g_new(struct discovery, 1);
@@ -49,21 +59,29 @@ void discovery_free(struct discovery *discovery)
     g_free(discovery);
 }
 
+static bool are_intact(const struct process *process, const struct module *module,
+                       const GArray *sites)
+{
+    for (guint i = 0; i < sites->len; i++)
+        if (!process_code_is_intact(process, module,
+                                    g_array_index(sites, struct site, i).relies_on))
+            return false;
+    return true;
+}
+
 /* Null if there is none. */
 static const char *hazard(const struct discovery *discovery, const struct module *module,
                           const struct runtime *runtime, const GArray *sites)
 {
     const struct process *process = discovery->process;
 
-    for (guint i = 0; i < sites->len; i++)
-        if (!process_code_is_intact(process, module,
-                                    g_array_index(sites, struct site, i).relies_on))
-            return "its code in memory differs from the file, so a probe could corrupt it";
+    if (!are_intact(process, module, sites))
+        return "its code in memory differs from the file, so a probe could corrupt it";
     if (runtime->kind != RUNTIME_LOADER && process_has_shadow_stack(process))
         return "the process has a hardware shadow stack, which probes on calls and returns can "
                "break";
-    if (runtime->kind == RUNTIME_GPU_API && process_has_seccomp_filter(process) &&
-        !tracer_is_safe_under_seccomp(discovery->tracer))
+    if (runtime->kind == RUNTIME_GPU_API && discovery->tracer &&
+        process_has_seccomp_filter(process) && !tracer_is_safe_under_seccomp(discovery->tracer))
         return "on this kernel, return probes kill a process that has a seccomp filter. Use Linux "
                "6.12.14, 6.13.3 or later";
     return NULL;
@@ -72,23 +90,32 @@ static const char *hazard(const struct discovery *discovery, const struct module
 static void probe_runtime(struct discovery *discovery, const struct module *module,
                           struct planning *planning, bool late)
 {
-    g_autoptr(GArray) sites = planning->sites = g_array_new(false, false, sizeof(struct site));
+    GArray *sites = planning->sites = g_array_new(false, false, sizeof(struct site));
     g_autoptr(GError) error = NULL;
 
     planning->problems = g_ptr_array_new_with_free_func(g_free);
     planning->runtime->plan(planning);
+    if (!sites->len && !planning->problems->len) {
+        g_array_unref(sites);
+        g_ptr_array_unref(planning->problems);
+        return;
+    }
 
     const char *obstacle = hazard(discovery, module, planning->runtime, sites);
 
-    if (!obstacle &&
+    if (!obstacle && discovery->tracer &&
         !tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, &error))
         obstacle = error->message;
     if (obstacle)
         note_problem(planning, "%s", obstacle);
 
-    struct sighting sighting = {planning->runtime,       module->object,
-                                planning->problems,      obstacle ? 0 : planning->measures,
-                                !obstacle && sites->len, late};
+    struct sighting sighting = {planning->runtime,
+                                module->object,
+                                sites,
+                                planning->problems,
+                                obstacle ? 0 : planning->measures,
+                                !obstacle && sites->len,
+                                late};
 
     g_array_append_val(discovery->sightings, sighting);
 }
@@ -132,19 +159,48 @@ bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GE
     return complete;
 }
 
+void discovery_add_return_sites(struct discovery *discovery)
+{
+    GArray *wanted = discovery->tracer->return_sites;
+
+    for (guint i = 0; i < wanted->len; i++) {
+        struct address_key key = g_array_index(wanted, struct address_key, i);
+        const struct module *module = process_module_at(discovery->process, key.image, key.address);
+        g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
+
+        if (module &&
+            add_return_site(discovery->catalog, module->object, key.address - module->bias,
+                            sites) &&
+            are_intact(discovery->process, module, sites) &&
+            tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, NULL))
+            tracer_confirm_return_site(discovery->tracer, key);
+    }
+    g_array_set_size(wanted, 0);
+}
+
+static bool check_pattern(const struct discovery *discovery, const struct pattern *pattern,
+                          GError **error)
+{
+    if (!pattern || pattern->has_matched || pattern->is_optional)
+        return true;
+
+    g_autoptr(GList) objects = g_hash_table_get_keys(discovery->objects_examined);
+    g_autofree char *miss = pattern_explain_miss(pattern, objects);
+
+    return FAIL(error, "%s", miss);
+}
+
 bool discovery_check_wishes(const struct discovery *discovery, GError **error)
 {
-    g_autoptr(GList) objects = g_hash_table_get_keys(discovery->objects_examined);
+    const struct wishes *wishes = discovery->wishes;
 
-    for (enum custom_role role = 0; role < CUSTOM_ROLES; role++) {
-        const struct pattern *pattern = discovery->wishes->custom[role].pattern;
-        g_autofree char *miss =
-            pattern && !pattern->has_matched ? pattern_explain_miss(pattern, objects) : NULL;
-
-        if (miss)
-            return FAIL(error, "%s", miss);
-    }
-    return true;
+    for (enum custom_role role = 0; role < CUSTOM_ROLES; role++)
+        if (!check_pattern(discovery, wishes->custom[role].pattern, error))
+            return false;
+    for (guint i = 0; i < wishes->functions->len; i++)
+        if (!check_pattern(discovery, wishes->functions->pdata[i], error))
+            return false;
+    return check_pattern(discovery, wishes->tick, error);
 }
 
 bool discovery_has(const struct discovery *discovery, enum runtime_kind kind)
@@ -157,5 +213,7 @@ bool discovery_has(const struct discovery *discovery, enum runtime_kind kind)
 
 bool discovery_has_work(const struct discovery *discovery)
 {
-    return discovery_has(discovery, RUNTIME_GPU_API) || discovery_has(discovery, RUNTIME_SCHEDULER);
+    return discovery_has(discovery, RUNTIME_GPU_API) ||
+           discovery_has(discovery, RUNTIME_SCHEDULER) ||
+           discovery_has(discovery, RUNTIME_FUNCTIONS);
 }

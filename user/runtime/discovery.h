@@ -8,6 +8,7 @@
 struct sighting {
     const struct runtime *runtime;
     const struct object *object;
+    GArray *sites;
     GPtrArray *problems; /* sentences */
     unsigned measures;
     bool probed;
@@ -23,13 +24,16 @@ struct discovery {
     GHashTable *objects_examined;
 };
 
-/* Fills in the pid and the markers of the options. */
+/* Fills in the options from the wishes. Without any, it only plans and loads nothing. */
 struct discovery *discovery_new(struct process *process, const struct wishes *wishes,
-                                struct tracer_options options, GError **error);
+                                const struct tracer_options *options, GError **error);
 void discovery_free(struct discovery *discovery);
 
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
+
+/* Probes the places that functions have been seen to return to from other code. */
+void discovery_add_return_sites(struct discovery *discovery);
 
 /* Fails if a function that the user named is in none of the objects so far. */
 bool discovery_check_wishes(const struct discovery *discovery, GError **error);

@@ -67,13 +67,33 @@ static void plan_call(struct planning *planning, const struct symbol *symbol, co
                       const struct api_call *call)
 {
     struct site site = {.kind = SITE_CALL};
+    g_auto(SymbolNames) names = {.mangled = symbol->name};
+    /* Any other call changes something that later figures depend on. */
+    bool can_be_missed = call->role == ROLE_NONE || call->role == ROLE_SET_ARGUMENT;
+    bool is_tick =
+        planning->wishes->tick && pattern_takes(planning->wishes->tick, planning->object, &names);
+    bool is_excluded =
+        !is_tick && patterns_take(planning->wishes->exclusions, planning->object, &names);
 
-    if (!plan_entry(planning, symbol, needed_slots(call), &site))
+    if ((is_excluded && can_be_missed) || !plan_entry(planning, symbol, needed_slots(call), &site))
         return;
-    if (catalog_add_site(planning->catalog, name, call, &site.cookie))
-        g_array_append_val(planning->sites, site);
-    else
+
+    struct function *function = planning->catalog->sites < MAX_CALL_SITES
+                                    ? catalog_add(planning->catalog, name, planning->object)
+                                    : NULL;
+
+    if (!function) {
         note_problem(planning, "%s is past the limit on functions", name);
+        return;
+    }
+    function->is_api = true;
+    function->call = *call;
+    site.may_be_throttled = can_be_missed && call->inert && !is_tick;
+    function->traits =
+        (struct function_traits){is_excluded, is_tick, .may_be_throttled = site.may_be_throttled};
+    site.cookie.subject = function->number;
+    site.cookie.site = planning->catalog->sites++;
+    g_array_append_val(planning->sites, site);
 }
 
 void gpu_api_plan(struct planning *planning, const struct api_table *table)

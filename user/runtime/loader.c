@@ -9,7 +9,7 @@ static void plan_loader(struct planning *planning)
 
     if (!plan_entry(planning, hook, 0, &site))
         return;
-    site.cookie = state ? state->address - site.address : 0;
+    site.cookie.distance = state ? (int)(state->address - site.address) : 0;
     g_array_append_val(planning->sites, site);
 }
 

@@ -22,5 +22,6 @@ bool plan_entry(struct planning *planning, const struct symbol *function, uint32
     code.size = entry.end - code.address;
     site->address = entry.address;
     site->relies_on = code;
+    site->cookie.stepped = entry.stepped;
     return true;
 }

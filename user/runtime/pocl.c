@@ -5,11 +5,11 @@
 static const struct {
     const char *function;
     enum saved_register event;
-    enum event_change change;
+    bool starts;
 } reports[] = {
     /* Some drivers call this one directly, and pocl_update_event_running calls it. */
-    {"pocl_update_event_running_unlocked", SAVED_RDI, EVENT_STARTS},
-    {"pocl_update_event_complete", SAVED_RDX, EVENT_ENDS},
+    {"pocl_update_event_running_unlocked", SAVED_RDI, true},
+    {"pocl_update_event_complete", SAVED_RDX, false},
 };
 
 static void plan_pocl(struct planning *planning)
@@ -28,8 +28,13 @@ static void plan_pocl(struct planning *planning)
         }
 
         const struct point *point = &g_array_index(points, struct point, 0);
-        struct site site = {SITE_DEVICE_EVENT, point->code.address,
-                            place_to_cookie(point->values[0]) | reports[i].change, point->code};
+        struct site site = {SITE_DEVICE_EVENT,
+                            point->code.address,
+                            {.subject = SUBJECT_DEVICE_TIMES,
+                             .enters = reports[i].starts,
+                             .place = point->values[0]},
+                            point->code,
+                            true};
 
         g_array_append_val(planning->sites, site);
     }

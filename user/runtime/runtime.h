@@ -35,6 +35,8 @@ enum runtime_kind {
     RUNTIME_GPU_API,
     RUNTIME_GPU_DRIVER,
     RUNTIME_SCHEDULER,
+    RUNTIME_FUNCTIONS,
+    RUNTIME_SUPPORT, /* whose probes only keep the others right */
     RUNTIME_LOADER,
 };
 
@@ -49,7 +51,8 @@ struct runtime {
 };
 
 extern const struct runtime opencl_runtime, pocl_runtime, hip_runtime, roctx_runtime, tbb_runtime,
-    libomp_runtime, libgomp_runtime, rayon_runtime, go_runtime, custom_runtime, loader_runtime;
+    libomp_runtime, libgomp_runtime, rayon_runtime, go_runtime, custom_runtime, functions_runtime,
+    unwinders_runtime, loader_runtime;
 
 /* Ends with null. */
 extern const struct runtime *const runtimes[];

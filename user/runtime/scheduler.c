@@ -43,15 +43,10 @@ const struct flow *flow_of(struct scheduler_plan *plan, struct code function)
 
 const struct flow *flow_at(struct scheduler_plan *plan, uint64_t address)
 {
-    const struct object *object = plan->planning->object;
     struct code function;
 
-    if (unwind_function_at(object, address, &function))
-        return flow_of(plan, function);
-
-    const struct symbol *symbol = object_symbol_at(object, address);
-
-    return symbol ? flow_of(plan, symbol_code(object, symbol)) : NULL;
+    return function_holding(plan->planning->object, address, &function) ? flow_of(plan, function)
+                                                                        : NULL;
 }
 
 const struct flow *flow_named(struct scheduler_plan *plan, const char *name)
@@ -213,7 +208,7 @@ bool act_at_swaps(struct scheduler_plan *plan, const struct flow *flow)
 {
     if (!flow)
         return false;
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         struct instruction instruction = step_instruction(step);
 
         if (instruction_is_compare_and_swap(&instruction) &&
@@ -278,12 +273,18 @@ static bool add_sites(const struct scheduler_plan *plan)
         const struct placed_action *placed = &g_array_index(plan->actions, struct placed_action, i);
 
         if (placed->code.address != site.address) {
-            site = (struct site){SITE_SCHEDULER, placed->code.address, actions->len, placed->code};
+            site = (struct site){SITE_SCHEDULER,
+                                 placed->code.address,
+                                 {.subject = actions->len},
+                                 placed->code,
+                                 placed->action.kind > STEAL_RETURNED &&
+                                     !plan->planning->wishes->tasks};
             g_array_append_val(plan->planning->sites, site);
         }
-        if (actions->len == MAX_ACTIONS || actions->len - site.cookie == MAX_ACTIONS_AT_SITE)
+        if (actions->len == MAX_ACTIONS ||
+            actions->len - site.cookie.subject == MAX_ACTIONS_AT_SITE)
             return false;
-        add_once(actions, site.cookie, &placed->action);
+        add_once(actions, site.cookie.subject, &placed->action);
     }
     return true;
 }

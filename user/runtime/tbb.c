@@ -6,6 +6,7 @@
 #define SPAWN EXPORT("5spawnERNS0_2d14taskERNS2_18task_group_contextE")
 #define EXECUTE_IN_TABLE 0x10
 #define CANCEL_IN_TABLE 0x18
+#define MAX_STEPS_TO_CALL 3
 #define PROXY_CONTEXT 0xff
 #define MAX_STEPS_FROM_CONTEXT 14
 
@@ -30,14 +31,17 @@ static const struct scheduler_function functions[] = {
     {0},
 };
 
-static bool calls_method(const struct step *step, int offset)
+/* The call of a virtual function that a way leads straight to, or null. */
+static const struct step *method_call(const struct flow *flow, const struct step *step, int offset)
 {
+    for (int i = 0; step && step->kind == STEP_PLAIN && i < MAX_STEPS_TO_CALL; i++)
+        step = flow_next(flow, step);
     if (!step || step->kind != STEP_INDIRECT_CALL)
-        return false;
+        return NULL;
 
     struct instruction instruction = step_instruction(step);
 
-    return operand_is_field(&instruction.operands[0], offset);
+    return operand_is_field(&instruction.operands[0], offset) ? step : NULL;
 }
 
 /* Whether the code before asks if a context is cancelled, which first looks through a proxy. */
@@ -61,29 +65,36 @@ static const struct step *after_call(const struct flow *flow, const struct step 
     return next && next->kind == STEP_JUMP ? next->to : next;
 }
 
-/* "task = cancelled ? task->cancel() : task->execute()" */
-static bool is_dispatch(const struct flow *flow, const struct step *branch)
+static const struct step *method_call_after(const struct flow *flow, const struct step *branch,
+                                            int offset)
 {
-    const struct step *taken = branch->to, *other = flow_next(flow, branch);
-
-    return ((calls_method(taken, EXECUTE_IN_TABLE) && calls_method(other, CANCEL_IN_TABLE)) ||
-            (calls_method(taken, CANCEL_IN_TABLE) && calls_method(other, EXECUTE_IN_TABLE))) &&
-           follows_context_test(flow, branch);
+    return method_call(flow, branch->to, offset)
+               ?: method_call(flow, flow_next(flow, branch), offset);
 }
 
-static bool plan_dispatch(struct scheduler_plan *plan, const struct flow *flow,
-                          const struct step *branch)
+/* "task = cancelled ? task->cancel() : task->execute()". Returns 0 for any other branch, or -1. */
+static int plan_dispatch(struct scheduler_plan *plan, const struct flow *flow,
+                         const struct step *branch)
 {
     const struct action begin = {{FRAME_OF_NEXT_CALL, VALUE(RDI)}, .kind = TASK_BEGIN};
     const struct action end = {{FRAME_OF_NEXT_CALL, VALUE(RAX)}, .kind = TASK_END};
-    const struct step *join = after_call(flow, branch->to), *other = after_call(flow, branch + 1);
+    const struct step *execute = method_call_after(flow, branch, EXECUTE_IN_TABLE);
+    const struct step *cancel = execute ? method_call_after(flow, branch, CANCEL_IN_TABLE) : NULL;
 
-    if (!join || !other || !act_from(plan, flow, branch, begin))
-        return false;
+    if (!cancel || !follows_context_test(flow, branch))
+        return 0;
+
+    const struct step *join = after_call(flow, execute);
     /* Both come to one place by one jump, and nothing else does; or each goes its own way. */
-    if (join == other)
-        return join->source && !join->source->co_source && act_from(plan, flow, join, end);
-    return act_after(plan, flow, branch->to, end) && act_after(plan, flow, branch + 1, end);
+    bool has_ends =
+        join && join == after_call(flow, cancel)
+            ? join->source && !join->source->co_source && act_from(plan, flow, join, end)
+            : act_after(plan, flow, execute, end) && act_after(plan, flow, cancel, end);
+
+    return has_ends && act_before(plan, flow, execute, begin) &&
+                   act_before(plan, flow, cancel, begin)
+               ? 1
+               : -1;
 }
 
 static bool plan_tasks(struct scheduler_plan *plan)
@@ -99,12 +110,14 @@ static bool plan_tasks(struct scheduler_plan *plan)
     for (guint i = 0; i < flows->len; i++) {
         const struct flow *flow = flows->pdata[i];
 
-        FOR_EACH_STEP (step, flow) {
-            if (!step->in_function || step->kind != STEP_BRANCH || !is_dispatch(flow, step))
-                continue;
-            if (!plan_dispatch(plan, flow, step))
+        FOR_EACH_STEP(step, flow) {
+            int found = step->in_function && step->kind == STEP_BRANCH
+                            ? plan_dispatch(plan, flow, step)
+                            : 0;
+
+            if (found < 0)
                 return false;
-            loops++;
+            loops += found;
         }
     }
     /* A worker, a waiter and a coroutine each have a loop, with and without Intel's tracing. */

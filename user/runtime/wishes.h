@@ -20,6 +20,9 @@ struct custom_function {
 };
 
 struct wishes {
+    GPtrArray *functions, *exclusions; /* struct pattern */
+    struct pattern *tick;
+    int64_t tick_budget_ns; /* 0 for none */
     bool tasks;
     struct custom_function custom[CUSTOM_ROLES];
     struct steal_rule stolen_if;

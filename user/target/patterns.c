@@ -87,6 +87,29 @@ bool pattern_matches(const struct pattern *pattern, struct symbol_names *names)
            (strchr(pattern->glob, '(') && glob_matches(pattern->glob, full_name(names)));
 }
 
+bool pattern_takes(struct pattern *pattern, const struct object *object, struct symbol_names *names)
+{
+    if (pattern->last_object != object) {
+        pattern->last_object = object;
+        pattern->covers_last_object = pattern_covers(pattern, object);
+    }
+
+    bool takes = pattern->covers_last_object && pattern_matches(pattern, names);
+
+    pattern->has_matched |= takes;
+    return takes;
+}
+
+bool patterns_take(const GPtrArray *patterns, const struct object *object,
+                   struct symbol_names *names)
+{
+    bool takes = false;
+
+    for (guint i = 0; i < patterns->len; i++)
+        takes |= pattern_takes(patterns->pdata[i], object, names);
+    return takes;
+}
+
 /* The fewest edits, a swap of neighbours being one, that make the wanted text a part of the name.
  */
 static int edits_into(const char *wanted, const char *name)

@@ -7,7 +7,8 @@ struct pattern {
     char *text;
     char *object; /* null for any */
     const char *glob;
-    bool has_matched;
+    const struct object *last_object;
+    bool covers_last_object, has_matched, is_optional;
 };
 
 struct pattern *pattern_new(const char *text);
@@ -29,6 +30,12 @@ const char *plain_name(struct symbol_names *names);
 const char *full_name(struct symbol_names *names);
 
 bool pattern_matches(const struct pattern *pattern, struct symbol_names *names);
+
+/* Whether it covers the object and matches the names, which it remembers. */
+bool pattern_takes(struct pattern *pattern, const struct object *object,
+                   struct symbol_names *names);
+bool patterns_take(const GPtrArray *patterns, const struct object *object,
+                   struct symbol_names *names);
 
 /* Says that it matches no function in the objects, and offers the nearest names. */
 char *pattern_explain_miss(const struct pattern *pattern, GList *objects);

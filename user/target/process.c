@@ -12,6 +12,9 @@
 #include "fail.h"
 
 #define BREAKPOINT 0xcc
+#define PAGE_PRESENT (1ULL << 63)
+#define PAGE_SWAPPED (1ULL << 62)
+#define PAGE_GUARD (1ULL << 58)
 
 /* Through the directory's descriptor, so that a reused pid can't lead to another process. */
 static char *read_proc_file(const struct process *process, const char *name, GError **error)
@@ -65,6 +68,7 @@ struct process *process_open(pid_t pid, GError **error)
         .pid = pid,
         .pidfd = -1,
         .root = -1,
+        .memory = -1,
         .name = g_strdup(""),
         .modules = g_ptr_array_new_with_free_func(g_free),
         .objects =
@@ -84,6 +88,7 @@ void process_free(struct process *process)
     close(process->pidfd);
     close(process->proc_dir);
     close(process->root);
+    close(process->memory);
     g_free(process->name);
     g_ptr_array_unref(process->modules);
     g_hash_table_unref(process->objects);
@@ -158,6 +163,9 @@ bool process_scan(struct process *process, uint32_t image, GError **error)
     g_autofree char *name = read_proc_file(process, "comm", NULL);
     g_autofree char *maps = read_proc_file(process, "maps", &cause);
 
+    /* The file stays with the image that it was opened in. */
+    close(process->memory);
+    process->memory = openat(process->proc_dir, "mem", O_RDONLY | O_CLOEXEC);
     if (name) {
         g_free(process->name);
         process->name = g_strchomp(g_steal_pointer(&name));
@@ -198,14 +206,27 @@ bool process_code_is_intact(const struct process *process, const struct module *
                             struct code code)
 {
     g_autofree uint8_t *live = g_malloc(code.size);
-    int fd = openat(process->proc_dir, "mem", O_RDONLY | O_CLOEXEC);
-    ssize_t size = pread(fd, live, code.size, (off_t)(module->bias + code.address));
+    ssize_t size = pread(process->memory, live, code.size, (off_t)(module->bias + code.address));
 
-    close(fd);
     for (ssize_t i = 0; i < size; i++)
         if (live[i] != code.bytes[i] && live[i] != BREAKPOINT)
             return false;
     return true;
+}
+
+uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to)
+{
+    const uint64_t page_size = getpagesize(), first = (from + page_size - 1) / page_size,
+                   count = to / page_size + 1 - first;
+    g_autofree uint64_t *pages = g_new(uint64_t, count);
+    int fd = openat(process->proc_dir, "pagemap", O_RDONLY | O_CLOEXEC);
+    ssize_t size = pread(fd, pages, count * sizeof(*pages), (off_t)(first * sizeof(*pages)));
+
+    close(fd);
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof(*pages); i++)
+        if (pages[i] & (PAGE_PRESENT | PAGE_SWAPPED) && !(pages[i] & PAGE_GUARD))
+            return (first + i) * page_size;
+    return 0;
 }
 
 bool process_has_seccomp_filter(const struct process *process)

@@ -16,7 +16,7 @@ struct process {
     pid_t pid;
     int pidfd; /* readable once the process has ended */
     int proc_dir;
-    int root;
+    int root, memory;
     char *name;
     GPtrArray *modules; /* all that were ever seen, oldest first */
     GHashTable *objects;
@@ -38,6 +38,9 @@ bool process_has_ended(const struct process *process);
 /* Whether a module's code in memory is that of its file, other tools' breakpoints aside. */
 bool process_code_is_intact(const struct process *process, const struct module *module,
                             struct code code);
+
+/* The first page in a range that is in memory or swapped out, or 0. */
+uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to);
 
 bool process_has_seccomp_filter(const struct process *process);
 bool process_has_shadow_stack(const struct process *process);

@@ -164,11 +164,27 @@ struct code symbol_code(const struct object *object, const struct symbol *symbol
     struct code code = object_bytes(object, symbol->address), described;
 
     /* Assembly often leaves the size out. */
-    if (!symbol->size && unwind_function_at(object, symbol->address, &described) &&
-        described.address == symbol->address)
+    if (!symbol->size && function_starting_at(object, symbol->address, &described))
         return described;
     code.size = MIN(code.size, symbol->size);
     return code;
+}
+
+bool function_holding(const struct object *object, uint64_t address, struct code *function)
+{
+    if (unwind_function_at(object, address, function))
+        return true;
+
+    const struct symbol *symbol = object_symbol_at(object, address);
+
+    if (symbol)
+        *function = symbol_code(object, symbol);
+    return symbol;
+}
+
+bool function_starting_at(const struct object *object, uint64_t address, struct code *function)
+{
+    return function_holding(object, address, function) && function->address == address;
 }
 
 static void clear_if_imported(const GElf_Sym *entry, const char *name, void *context)

@@ -22,6 +22,10 @@ const struct symbol *object_symbol_at(const struct object *object, uint64_t addr
 /* The bytes of a function. */
 struct code symbol_code(const struct object *object, const struct symbol *symbol);
 
+/* By the unwind tables, or else by its symbol. */
+bool function_holding(const struct object *object, uint64_t address, struct code *function);
+bool function_starting_at(const struct object *object, uint64_t address, struct code *function);
+
 bool object_imports(const struct object *object, const char *name);
 
 /* Appends the functions of a program built by Go 1.18 or later, stripped or not. */

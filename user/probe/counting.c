@@ -1,0 +1,85 @@
+#include "probe/counting.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "monotonic.h"
+#include "probe/skeleton.h"
+#include "target/host.h"
+
+static void read_all_counters(const struct tracer *tracer, enum reading kind)
+{
+    int iterator = bpf_iter_create(bpf_link__fd(tracer->bpf->links.read_all_counters));
+    char nothing;
+
+    tracer->bpf->bss->reading_kind = kind;
+    while (read(iterator, &nothing, sizeof(nothing)) < 0 && errno == EAGAIN)
+        continue;
+    close(iterator);
+}
+
+bool counting_is_paused(const struct tracer *tracer)
+{
+    return tracer->bpf->bss->pause_state % 2;
+}
+
+static void note_time(struct tracer *tracer)
+{
+    struct run_times *times = &tracer->times;
+    uint64_t state = tracer->bpf->bss->pause_state, now = now_ns();
+
+    times->end_ns = state % 2 ? state / 2 : now - state / 2;
+    times->paused_ns = now - times->end_ns;
+    if (times->stolen_at_start_ns >= 0)
+        times->stolen_ns = host_stolen_ns() - times->stolen_at_start_ns;
+}
+
+void counting_take_reading(struct tracer *tracer)
+{
+    note_time(tracer);
+    read_all_counters(tracer, READ_SO_FAR);
+}
+
+uint64_t counting_start(struct tracer *tracer, bool paused)
+{
+    tracer->times.stolen_at_start_ns = host_stolen_ns();
+    read_all_counters(tracer, READ_AT_RESUME);
+    tracer->times.start_ns = tracer->times.end_ns = tracer->bpf->bss->counting_since_ns = now_ns();
+    if (paused)
+        tracer->bpf->bss->pause_state = 2 * tracer->times.start_ns + 1;
+    tracer->bpf->bss->counting = true;
+    return tracer->times.start_ns;
+}
+
+void counting_stop(struct tracer *tracer)
+{
+    bool was_counting = tracer->bpf->bss->counting;
+
+    tracer->bpf->bss->counting = false;
+    tracer->bpf->bss->may_hold = false;
+    if (was_counting)
+        counting_take_reading(tracer);
+    /* An RCU grace period, which outlasts any handler that is running now. */
+    syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+}
+
+void counting_pause(struct tracer *tracer)
+{
+    if (counting_is_paused(tracer))
+        return;
+    read_all_counters(tracer, READ_SO_FAR);
+    note_time(tracer);
+    tracer->bpf->bss->pause_state = 2 * tracer->times.end_ns + 1;
+}
+
+void counting_resume(struct tracer *tracer)
+{
+    if (!counting_is_paused(tracer))
+        return;
+    read_all_counters(tracer, READ_AT_RESUME);
+    note_time(tracer);
+    tracer->bpf->bss->pause_state = 2 * tracer->times.paused_ns;
+}

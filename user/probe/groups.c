@@ -1,0 +1,224 @@
+#include "probe/groups.h"
+
+#include <errno.h>
+
+#include "probe/skeleton.h"
+
+/* Long enough for the short calls that an old link saw begin to return through it. */
+#define OVERLAP_US 10000
+
+struct probe_group {
+    const struct object *object;
+    GArray *sites; /* all of one kind */
+    struct links links;
+    unsigned generation;
+};
+
+struct groups {
+    const struct bpfprof_bpf *bpf;
+    enum link_type type;
+    pid_t pid;
+    bool may_throttle;
+    GPtrArray *all;
+    GPtrArray *closers; /* threads that remove the links of earlier generations */
+    struct links spare;
+};
+
+enum link_type one_ended(enum link_type type)
+{
+    return MIN(type, LINK_MULTI);
+}
+
+static struct bpf_program *program_for(const struct bpfprof_bpf *bpf, enum site_kind kind)
+{
+    struct bpf_program *const programs[SITE_KINDS] = {
+        [SITE_CALL] = bpf->progs.call_entry,
+        [SITE_FUNCTION] = bpf->progs.function_event,
+        [SITE_SCHEDULER] = bpf->progs.scheduler_event,
+        [SITE_DEVICE_EVENT] = bpf->progs.device_event,
+        [SITE_LOADER_HOOK] = bpf->progs.loader_hook,
+    };
+
+    return programs[kind];
+}
+
+void groups_prepare_programs(const struct bpfprof_bpf *bpf, enum link_type type, bool for_functions)
+{
+    bool session = type == LINK_SESSION;
+
+    bpf_program__set_autoload(bpf->progs.call_session, session);
+    bpf_program__set_autoload(bpf->progs.call_entry, !session);
+    bpf_program__set_autoload(bpf->progs.call_return, !session);
+    bpf_program__set_autoload(bpf->progs.function_event, for_functions);
+    link_prepare_program(bpf->progs.call_session, LINK_SESSION);
+    link_prepare_program(bpf->progs.call_return, one_ended(type));
+    link_prepare_program(bpf->progs.do_nothing, one_ended(type));
+    for (enum site_kind kind = SITE_CALL; kind < SITE_KINDS; kind++)
+        link_prepare_program(program_for(bpf, kind), one_ended(type));
+}
+
+struct groups *groups_new(const struct bpfprof_bpf *bpf, enum link_type type, pid_t pid,
+                          bool may_throttle)
+{
+    struct groups *groups = g_new(struct groups, 1);
+
+    *groups = (struct groups){
+        bpf, type, pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(), links_new()};
+    return groups;
+}
+
+void groups_free(struct groups *groups)
+{
+    if (!groups)
+        return;
+    for (guint i = 0; i < groups->all->len; i++) {
+        struct probe_group *group = groups->all->pdata[i];
+
+        links_take(&groups->spare, &group->links);
+        g_array_unref(group->sites);
+        g_free(group);
+    }
+    links_free(&groups->spare);
+    for (guint i = 0; i < groups->closers->len; i++)
+        g_thread_join(groups->closers->pdata[i]);
+    g_ptr_array_unref(groups->all);
+    g_ptr_array_unref(groups->closers);
+    g_free(groups);
+}
+
+static int attach_calls(const struct groups *groups, struct probe_set *probes, struct links *links)
+{
+    const struct bpfprof_bpf *bpf = groups->bpf;
+
+    if (groups->type == LINK_SESSION)
+        return link_attach(bpf->progs.call_session, groups->type, probes, links);
+
+    /* Returns first: a return without its entry is ignored, but an entry needs its return. */
+    probes->on_return = true;
+
+    int status = link_attach(bpf->progs.call_return, groups->type, probes, links);
+
+    probes->on_return = false;
+    return status ?: link_attach(bpf->progs.call_entry, groups->type, probes, links);
+}
+
+static int attach_group(const struct groups *groups, struct probe_group *group)
+{
+    const guint count = group->sites->len;
+    g_autofree uint64_t *offsets = g_new(uint64_t, count);
+    g_autofree uint64_t *cookies = g_new(uint64_t, count);
+    struct probe_set probes = {group->object->fd, groups->pid, false, count, offsets, cookies};
+    const struct site *sites = (const struct site *)group->sites->data;
+
+    if (!count)
+        return 0;
+    /* Backwards, so that a function's exits are in before its entry is. */
+    for (guint i = 0; i < count; i++) {
+        struct site site = sites[count - 1 - i];
+
+        site.cookie.generation = group->generation;
+        offsets[i] =
+            object_file_offset(group->object, object_bytes(group->object, site.address).bytes);
+        cookies[i] = site.cookie.word;
+    }
+    if (sites->kind == SITE_CALL)
+        return attach_calls(groups, &probes, &group->links);
+    return link_attach(program_for(groups->bpf, sites->kind), one_ended(groups->type), &probes,
+                       &group->links);
+}
+
+static unsigned subject_of(const struct site *site)
+{
+    return site->kind == SITE_SCHEDULER ? SUBJECT_MIGRATIONS : site->cookie.subject;
+}
+
+/* Sites with the same number go in together. */
+static size_t group_number(const struct groups *groups, const struct site *site)
+{
+    /* A perf event comes out alone anyway. */
+    unsigned size = groups->type == LINK_PERF_EVENT ? 1 : GENERATIONS;
+
+    return site->kind + (groups->may_throttle && site->may_be_throttled
+                             ? (1 + subject_of(site) / size) * SITE_KINDS
+                             : 0);
+}
+
+int groups_attach(struct groups *groups, const struct object *object, const GArray *sites)
+{
+    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+    guint first = groups->all->len;
+    int status = 0;
+
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = &g_array_index(sites, struct site, i);
+        void *number = GSIZE_TO_POINTER(group_number(groups, site));
+        struct probe_group *group = g_hash_table_lookup(by_number, number);
+
+        if (!group) {
+            group = g_new(struct probe_group, 1);
+            *group = (struct probe_group){object, g_array_new(false, false, sizeof(*site)),
+                                          links_new(), 0};
+            g_hash_table_insert(by_number, number, group);
+            g_ptr_array_add(groups->all, group);
+        }
+        g_array_append_val(group->sites, *site);
+    }
+    for (guint i = first; i < groups->all->len && !status; i++)
+        status = attach_group(groups, groups->all->pdata[i]);
+    /* ESRCH: the target has ended, which the caller is about to notice. */
+    return status == -ESRCH ? 0 : status;
+}
+
+static void *close_links_soon(void *links)
+{
+    g_usleep(OVERLAP_US);
+    links_free(links);
+    g_free(links);
+    return NULL;
+}
+
+/* Returns whether there were any. */
+static bool drop_throttled_sites(const struct groups *groups, GArray *sites)
+{
+    guint before = sites->len;
+
+    for (guint i = sites->len; i-- > 0;) {
+        const struct site *site = &g_array_index(sites, struct site, i);
+
+        if (site->may_be_throttled && groups->bpf->bss->meters[subject_of(site)].is_off)
+            g_array_remove_index(sites, i);
+    }
+    return sites->len < before;
+}
+
+void groups_throttle(struct groups *groups)
+{
+    for (guint i = 0; i < groups->all->len; i++) {
+        struct probe_group *group = groups->all->pdata[i];
+        struct links old = group->links;
+
+        if (!drop_throttled_sites(groups, group->sites))
+            continue;
+        group->links = links_new();
+        group->generation++;
+        if (attach_group(groups, group) == 0)
+            g_ptr_array_add(groups->closers, g_thread_new("throttle", close_links_soon,
+                                                          g_memdup2(&old, sizeof(old))));
+        else
+            links_take(&group->links, &old);
+    }
+}
+
+struct links *groups_spare_links(struct groups *groups)
+{
+    return &groups->spare;
+}
+
+unsigned groups_slow_probes(const struct groups *groups)
+{
+    unsigned count = groups->spare.single->len;
+
+    for (guint i = 0; i < groups->all->len; i++)
+        count += ((struct probe_group *)groups->all->pdata[i])->links.single->len;
+    return count;
+}

@@ -1,0 +1,36 @@
+/*
+ * The probes that are in. A link comes out only whole, so those that may be throttled are kept in
+ * small groups, and one is taken out by putting the rest of its group in again.
+ */
+#pragma once
+
+#include "probe/links.h"
+#include "probe/plan.h"
+
+struct bpfprof_bpf;
+struct groups;
+
+struct groups *groups_new(const struct bpfprof_bpf *bpf, enum link_type type, pid_t pid,
+                          bool may_throttle);
+
+/* Removes the probes. With perf events this takes about 0.1 s for each. */
+void groups_free(struct groups *groups);
+
+/* Sets which programs are loaded, and how. */
+void groups_prepare_programs(const struct bpfprof_bpf *bpf, enum link_type type,
+                             bool for_functions);
+
+/* Takes an array of struct site. Returns 0 or a negative errno. */
+int groups_attach(struct groups *groups, const struct object *object, const GArray *sites);
+
+/* Takes out the probes of the subjects whose meters are off. */
+void groups_throttle(struct groups *groups);
+
+/* For other probes that are to stay as long. */
+struct links *groups_spare_links(struct groups *groups);
+
+/* How many must be removed one by one. */
+unsigned groups_slow_probes(const struct groups *groups);
+
+/* For programs that run only at the probed instruction, or only at the return. */
+enum link_type one_ended(enum link_type type);

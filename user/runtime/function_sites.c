@@ -1,0 +1,99 @@
+#include "runtime/function_sites.h"
+
+#include <inttypes.h>
+
+static struct site site_at(const struct point *point, union cookie cookie)
+{
+    cookie.stepped = point->stepped;
+    cookie.place = point->values[0];
+    return (struct site){SITE_FUNCTION, point->code.address, cookie, point->code, false};
+}
+
+/* In a short function the entry and an exit share an instruction, and must come in that order. */
+static void add_leaving(GArray *sites, guint first, const struct point *point, union cookie cookie,
+                        enum leaving leaving)
+{
+    struct site site = site_at(point, cookie);
+
+    site.cookie.leaving = leaving;
+    site.cookie.condition = point->condition;
+    for (guint i = first; i < sites->len; i++) {
+        struct site *other = &g_array_index(sites, struct site, i);
+
+        if (other->address != site.address)
+            continue;
+        if (other->cookie.leaving == STAYS) {
+            other->cookie.leaving = leaving;
+            other->cookie.condition = point->condition;
+            return;
+        }
+        if (other->cookie.leaving == leaving) {
+            other->cookie.condition =
+                other->cookie.condition == point->condition ? point->condition : 0;
+            return;
+        }
+    }
+    g_array_append_val(sites, site);
+}
+
+bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_exits,
+                        GArray *sites)
+{
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct point));
+    const place_list values = {IN_REGISTER(RSP)};
+    guint first = sites->len;
+
+    if (!points_at_or_after(flow, flow->entry, values, points) ||
+        (with_exits && !points_at_exits(flow, values, points)))
+        return false;
+
+    struct site entry = site_at(&g_array_index(points, struct point, 0), cookie);
+
+    entry.cookie.enters = true;
+    g_array_append_val(sites, entry);
+    for (guint i = 1; i < points->len; i++) {
+        const struct point *point = &g_array_index(points, struct point, i);
+
+        add_leaving(sites, first, point, cookie, point->jumps_out ? JUMPS_OUT : RETURNS);
+    }
+    /* A loop, or Go's way back after it has grown the stack. */
+    for (const struct step *jump = flow->entry->source; jump && with_exits;
+         jump = jump->co_source) {
+        struct point point = point_on(jump, jump->condition, values);
+
+        if (jump->in_function && !jump->emulated)
+            return false;
+        if (jump->in_function)
+            add_leaving(sites, first, &point, cookie, JUMPS_TO_ENTRY);
+    }
+    return true;
+}
+
+bool add_return_site(struct catalog *catalog, const struct object *object, uint64_t address,
+                     GArray *sites)
+{
+    g_autofree char *key = g_strdup_printf("%d %" PRIx64, object->fd, address);
+    struct code caller;
+
+    if (g_hash_table_contains(catalog->return_sites, key))
+        return true;
+
+    g_autoptr(Flow) flow =
+        function_holding(object, address - 1, &caller) ? flow_new(object, caller) : NULL;
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct point));
+    const struct step *step = flow ? flow_step_at(flow, address) : NULL;
+    const struct step *call = step ? flow_previous(flow, step) : NULL;
+    /* The return address is just below the stack by then. */
+    const place_list values = {{1 + SAVED_RSP, false, -(int)sizeof(uint64_t)}};
+
+    if (!call || (call->kind != STEP_CALL && call->kind != STEP_INDIRECT_CALL) ||
+        !points_at_or_after(flow, step, values, points))
+        return false;
+
+    struct site site = site_at(&g_array_index(points, struct point, 0),
+                               (union cookie){.subject = SUBJECT_RETURN_SITE, .leaving = RETURNS});
+
+    g_array_append_val(sites, site);
+    g_hash_table_add(catalog->return_sites, g_steal_pointer(&key));
+    return true;
+}
