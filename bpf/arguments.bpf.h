@@ -13,13 +13,12 @@ ALWAYS_INLINE void save_registers(struct entry_registers *registers, const struc
 
 ALWAYS_INLINE void save_arguments(struct command *command, const struct entry_registers *registers)
 {
-    u64 stack_slots = command->call.stack_slots;
+    u64 size = command->call.stack_slots * sizeof(u64);
 
     __builtin_memcpy(&command->slots[1], registers->slots, sizeof(registers->slots));
-    FORGET_RANGE(stack_slots);
-    if (stack_slots && stack_slots < SLOTS - REGISTER_SLOTS)
-        read_target(&command->slots[REGISTER_SLOTS + 1], stack_slots * sizeof(u64),
-                    registers->sp + sizeof(u64));
+    FORGET_RANGE(size);
+    if (command->call.stack_slots && size <= (SLOTS - REGISTER_SLOTS - 1) * sizeof(u64))
+        read_target(&command->slots[REGISTER_SLOTS + 1], size, registers->sp + sizeof(u64));
     if (command->call.role == ROLE_ASK_ELAPSED)
         command->caller = read_word(registers->sp);
 }

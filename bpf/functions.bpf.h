@@ -44,12 +44,12 @@ __noinline int leave_fiber(struct live_thread *thread, u64 sp)
 }
 
 /* The time for which it was parked is a wait. */
-__noinline int resume_fiber(struct live_thread *thread, u64 sp)
+ALWAYS_INLINE void resume_fiber(struct live_thread *thread, u64 sp)
 {
     const struct call_stack *parked = bpf_map_lookup_elem(&other_stacks, &sp);
 
-    if (!thread || !parked)
-        return 0;
+    if (!parked)
+        return;
 
     struct call_stack *stack = &thread->stack;
 
@@ -57,7 +57,6 @@ __noinline int resume_fiber(struct live_thread *thread, u64 sp)
     *stack = *parked;
     bpf_map_delete_elem(&other_stacks, &sp);
     charge_parked(stack, &thread->clocks);
-    return 0;
 }
 
 /* The callee returns straight to this call's caller, so that is where the probe must go. */

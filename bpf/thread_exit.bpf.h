@@ -18,10 +18,9 @@ int thread_exit(void *ctx __attribute__((unused)))
         return 0;
     forget_workers(thread->serial);
     thread->has_died = true;
-    if (counting) {
+    if (counting)
         leave_clocks(thread, task);
-        measure_stack_at_exit(thread, task);
-    }
+    measure_stack_at_exit(thread, task);
     if (!thread->stack.depth)
         bpf_map_delete_elem(&live_threads, &identity);
     return 0;

@@ -92,11 +92,12 @@ ALWAYS_INLINE struct tick_log *log_of(const struct call_stack *stack)
 
 ALWAYS_INLINE struct tick_call *tick_call_at(struct tick_log *log, u64 slot)
 {
-    if (!log)
-        return 0;
     slot--;
     FORGET_RANGE(slot);
-    return slot < TICK_CALLS ? &log->calls[slot] : 0;
+    if (!log || slot >= TICK_CALLS)
+        return 0;
+    FORGET_RANGE(log);
+    return &log->calls[slot];
 }
 
 /* Returns the top's slot, or 0 if the log is full. */

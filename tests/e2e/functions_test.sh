@@ -91,7 +91,7 @@ test_recursion_1000_deep_counts_once() {
 test_calls_past_the_depth_limit_are_still_counted() {
     profile_shape too_deep
     expect_counted_calls
-    expect_calls '.lost.too_deep == 3000 - 2048 and .lost.total == .lost.too_deep and any(paths; . == "t_leaf")'
+    expect_calls '.lost.too_deep == 3000 - 2048 and .lost.total == .lost.too_deep and .threads[0].tree[-1].depth == 1'
     grep -q 'Lost: .*too_deep' summary
 }
 
@@ -106,7 +106,7 @@ test_calls_survive_rust_panics() {
 test_calls_survive_gos_moving_stacks() {
     strip "$(command -v go_calls)" -o stripped
     start_subject ./stripped
-    attach --exact -f 'main.probed*'
+    attach --exact -f 'main.probed*' -x '*.func1'
     finish
     diff <(truth_of count | sort) <(jq -r '.functions[] | "\(.calls) \(.name)"' profile.json | sort)
     expect_calls 'all(row("main.probedRecurse", "main.probedTask"); .finished_calls == .calls and .wait_ns == null) and
@@ -120,7 +120,7 @@ test_aliases_versions_ifuncs_and_thousands_of_functions() {
     expect '(.functions | map(select(.name | startswith("many_"))) | length == 1500 and all(.finished_calls == 7)) and
         (.functions | map(select(.name | startswith("many_") | not) | {(.name): .finished_calls}) | add) ==
             {odd_original: 14, odd_hidden: 7, pthread_cond_broadcast: 7, strspn: 7}'
-    grep -q "odd_garbled can't be decoded" summary
+    expect 'any(.findings[]; .message | test("odd_garbled can.t be decoded"))'
 }
 
 test_a_separate_debug_file_names_a_stripped_programs_functions() {
@@ -170,7 +170,7 @@ test_the_true_high_water_mark_and_the_limit_of_each_stack() {
     go
     await sh -c '[ $(grep -c ready truth) = 2 ]'
     kill -TERM "$profiler"
-    finish
+    wait "$profiler"
     expect "def kib(\$truth): . / 1024 - \$truth | . >= 0 and . < 24;
         all(.threads[]; .max_stack_bytes < 16384) and
         (.threads[] | select(.tid == $subject) | (.touched_stack_bytes | kib(2048)) and .stack_limit_bytes == $(ulimit -s) * 1024) and

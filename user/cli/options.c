@@ -76,7 +76,7 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
         options->stacks = true;
         return 0;
     case OPTION_EXACT:
-        options->exact = true;
+        options->wishes.exact = true;
         return 0;
     case OPTION_PAUSED:
         options->paused = true;

@@ -89,7 +89,7 @@ static bool profile_process(struct process *process, struct child *child,
 
     g_autoptr(Stacks) stacks = stacks_new(process);
     const struct tracer_options tracing = {.started = child,
-                                           .exact = options->exact,
+
                                            .take_stack = options->stacks ? stacks_add : NULL,
                                            .stack_context = stacks};
     struct discovery *discovery = discovery_new(process, &options->wishes, &tracing, error);

@@ -21,6 +21,7 @@ static struct tracer *load_tracer(const struct process *process, const struct wi
     }
     options.pid = process->pid;
     options.runtime_markers = markers;
+    options.exact = wishes->exact;
     options.trace_tasks = wishes->tasks;
     options.time_functions = wishes->functions->len || wishes->tick;
     options.keep_ticks = wishes->tick;

@@ -36,6 +36,22 @@ static void add_leaving(GArray *sites, guint first, const struct point *point, u
     g_array_append_val(sites, site);
 }
 
+/*
+ * A function that gives up its frame and jumps to its entry calls itself. One with no frame is only
+ * looping, and one of Go's is starting again on a larger stack.
+ */
+static bool has_frame(const struct flow *flow)
+{
+    FOR_EACH_STEP(step, flow) {
+        struct instruction instruction = step_instruction(step);
+
+        if (step->in_function && step->kind == STEP_PLAIN &&
+            instruction_writes_register(&instruction, ZYDIS_REGISTER_RSP))
+            return true;
+    }
+    return false;
+}
+
 bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_exits,
                         GArray *sites)
 {
@@ -56,9 +72,8 @@ bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_
 
         add_leaving(sites, first, point, cookie, point->jumps_out ? JUMPS_OUT : RETURNS);
     }
-    /* A loop, or Go's way back after it has grown the stack. */
-    for (const struct step *jump = flow->entry->source; jump && with_exits;
-         jump = jump->co_source) {
+    for (const struct step *jump = flow->entry->source;
+         jump && with_exits && (cookie.is_go || !has_frame(flow)); jump = jump->co_source) {
         struct point point = point_on(jump, jump->condition, values);
 
         if (jump->in_function && !jump->emulated)

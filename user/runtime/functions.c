@@ -131,10 +131,10 @@ static bool has_step(const struct flow *flow, enum step_kind kind)
     return false;
 }
 
-static bool leaves_function(const struct flow *flow)
+static bool may_tail_call(const struct flow *flow)
 {
     FOR_EACH_STEP(step, flow)
-        if (!step->in_function || step_jumps_out(step))
+        if (!step->in_function || step_jumps_out(step) || step->to == flow->entry)
             return true;
     return false;
 }
@@ -160,7 +160,7 @@ static void plan_function(struct planning *planning, const struct choice *choice
     }
     function->is_go |= choice->is_go;
     function->traits.is_tick |= choice->is_tick;
-    function->traits.may_tail_call |= leaves_function(flow);
+    function->traits.may_tail_call |= may_tail_call(flow);
     function->traits.may_be_throttled = !function->traits.is_tick;
     for (guint i = 0; i < sites->len; i++) {
         struct site *site = &g_array_index(sites, struct site, i);
@@ -169,7 +169,9 @@ static void plan_function(struct planning *planning, const struct choice *choice
         site->may_be_throttled = function->traits.may_be_throttled;
     }
     g_array_append_vals(planning->sites, sites->data, sites->len);
-    if (flow_has_jump_out(flow) && !has_step(flow, STEP_RETURN))
+    /* A probe at every return costs each call a trap, so it is put in unasked only where it is sure
+     * to be needed. */
+    if (flow_has_jump_out(flow) && (planning->wishes->exact || !has_step(flow, STEP_RETURN)))
         g_array_append_val(forwarders, choice->code.address);
 }
 
@@ -198,8 +200,7 @@ static void plan_named_functions(struct planning *planning)
     for (const GList *choice = in_order; choice; choice = choice->next)
         plan_function(planning, choice->data, forwarders);
 
-    /* Every call of these returns from other code. Callers in other files are found as they call.
-     */
+    /* Other callers are found as they call. */
     g_autoptr(GArray) calls =
         find_calls(planning->object, (const uint64_t *)forwarders->data, forwarders->len);
 
