@@ -42,7 +42,7 @@ $(SKELETON): $(BUILD)/bpfprof.bpf.o
 $(BUILD)/user/%.o: user/%.c | $(SKELETON)
 	$(call quiet,CC) $(CC) $(USER_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIE -MD -MP -c $< -o $@
 
-$(BUILD)/user/report/html.o: user/report/page.html user/report/page.css
+$(BUILD)/user/report/html.o: $(wildcard user/report/page*)
 
 $(BUILD)/bpfprof: $(USER_OBJECTS)
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pie $^ $(USER_LIBS) -o $@
@@ -77,6 +77,6 @@ $(BUILD)/demo-service: demo/service.cpp
 run-demo:
 	@demo/run $(BUILD)
 
-include tests/tests.mk
+include tests/tests.mk tests/reports.mk
 
 -include $(BUILD)/bpfprof.bpf.d $(USER_OBJECTS:.o=.d)

@@ -120,7 +120,7 @@ __noinline int leave_call(struct live_thread *thread, u32 site, u64 sp, u64 resu
     meter_call(stack);
     pop_call(stack, true);
     return_calls(stack, position);
-    return ended;
+    return (int)ended;
 }
 
 /* The way from this probe to the function is in the call's time: it is not measured alone. */

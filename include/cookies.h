@@ -3,19 +3,20 @@
 
 #include "places.h"
 
+#define MAX_FUNCTIONS 32768
+#define METERED_SUBJECTS SUBJECT_RETURN_SITE
+
 /* Numbers past the functions', for what else is counted or throttled. */
 enum subject {
-    MAX_FUNCTIONS = 32768,
     SUBJECT_DEVICE_TIMES = MAX_FUNCTIONS,
     SUBJECT_MIGRATIONS,
-    METERED_SUBJECTS,
-    SUBJECT_RETURN_SITE = METERED_SUBJECTS,
+    SUBJECT_RETURN_SITE,
     SUBJECT_TICKS,
     SUBJECT_CATCH,
     SUBJECT_UNWINDING,  /* an exception, a panic or a longjmp begins */
     SUBJECT_FIBERS,     /* its entry leaves one fiber, and its exit is in the next */
     SUBJECT_THREAD_END, /* the last moment at which the thread's stack is whole */
-    NO_SUBJECT = 0xffff,
+    NO_SUBJECT,
 };
 
 enum leaving {

@@ -19,8 +19,8 @@ struct counter {
     __attribute__((section("counters"), used)) static counter own = {__func__, 0};                 \
     __atomic_fetch_add(&own.calls, 1, __ATOMIC_RELAXED)
 
-extern counter __start_counters[],
-    __stop_counters[]; /* NOLINT(bugprone-reserved-identifier,cert-*) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*): the linker names them. */
+extern counter __start_counters[], __stop_counters[];
 
 static volatile int sink;
 
@@ -164,7 +164,7 @@ PROBED void t_resume(int fiber)
 
     resumer = &here;
     swapcontext(&here, &fibers[running = fiber]);
-    sink = 0;
+    resumer = nullptr;
 }
 
 static void fiber_main()
@@ -284,7 +284,7 @@ static long long tail_calls()
 PROBED void t_recurse(int depth)
 {
     COUNT();
-    volatile char frame[200];
+    volatile unsigned char frame[200];
 
     frame[0] = 0;
     if (depth > 1)

@@ -11,8 +11,7 @@ __attribute__((noinline)) void odd_original(void)
     sink++;
 }
 
-void __odd_alias(void)
-    __attribute__((alias("odd_original"))); /* NOLINT(bugprone-reserved-identifier,cert-*) */
+void a_longer_odd_alias(void) __attribute__((alias("odd_original")));
 
 __attribute__((noinline)) static void odd_hidden(int number)
 {
@@ -29,8 +28,9 @@ __asm__(".text; .type odd_garbled, @function; odd_garbled: ret; .byte 6; .size o
     TEN(make, n##0)                                                                                \
     TEN(make, n##1)                                                                                \
     TEN(make, n##2)                                                                                \
-    TEN(make, n##3) TEN(make, n##4) TEN(make, n##5) TEN(make, n##6) TEN(make, n##7)                \
-        TEN(make, n##8) TEN(make, n##9)
+    TEN(make, n##3)                                                                                \
+    TEN(make, n##4) TEN(make, n##5) TEN(make, n##6) TEN(make, n##7) TEN(make, n##8)                \
+        TEN(make, n##9)
 #define FIVE_HUNDRED(make, n)                                                                      \
     HUNDRED(make, n##0)                                                                            \
     HUNDRED(make, n##1) HUNDRED(make, n##2) HUNDRED(make, n##3) HUNDRED(make, n##4)
@@ -53,7 +53,7 @@ int main(void)
     await_go();
     for (int i = 0; i < 7; i++) {
         odd_original();
-        __odd_alias();
+        a_longer_odd_alias();
         odd_hidden(3);
         pthread_cond_broadcast(&condition);
         sink = (int)length("aab", "a");

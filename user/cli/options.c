@@ -8,6 +8,8 @@ enum {
     OPTION_EXACT = 0x100,
     OPTION_STACKS,
     OPTION_PAUSED,
+    OPTION_AGENT,
+    OPTION_TIMELINE,
 };
 
 bool parse_duration(const char *text, int64_t *ns)
@@ -77,6 +79,12 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
         return 0;
     case OPTION_EXACT:
         options->wishes.exact = true;
+        return 0;
+    case OPTION_AGENT:
+        options->wishes.agent = true;
+        return 0;
+    case OPTION_TIMELINE:
+        options->wishes.timeline = true;
         return 0;
     case OPTION_PAUSED:
         options->paused = true;
@@ -150,6 +158,11 @@ void options_parse_profile(int argc, char **argv, struct options *options)
          0},
         {"paused", OPTION_PAUSED, NULL, 0, "Start paused. SIGUSR2 resumes, and SIGUSR1 pauses", 0},
         {"stacks", OPTION_STACKS, NULL, 0, "Record which code made each launch, transfer and wait",
+         0},
+        {"timeline", OPTION_TIMELINE, NULL, 0, "Keep the newest single events", 0},
+        {"agent", OPTION_AGENT, NULL, 0,
+         "Load a helper library into the target: device times on any vendor, and no traps on GPU "
+         "calls",
          0},
         {"exact", OPTION_EXACT, NULL, 0, "Never throttle a probe that is hot and short", 0},
         {0},

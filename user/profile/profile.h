@@ -88,6 +88,7 @@ struct ticks {
 struct kernel_row {
     char *name, *api, *device;
     int64_t launches, host_ns, device_ns, device_min_ns, device_max_ns, timed_launches;
+    int64_t start_delay_ns, max_start_delay_ns; /* the first is a sum over the timed launches */
     char *device_time_source;
     bool throttled;
 };
@@ -97,6 +98,24 @@ struct transfer_row {
     int64_t count, blocking_count, bytes, host_ns, device_ns, timed_count;
     char *device_time_source;
     bool throttled;
+};
+
+/* From its first timed command's start to its last one's end, a device is busy or idle. */
+struct device_row {
+    char *api, *device;
+    int64_t busy_ns, idle_ns, idle_gaps, longest_idle_ns;
+};
+
+struct event_row {
+    char *kind; /* "call", "kernel" or "transfer" */
+    char *name, *device;
+    int64_t pid, tid, start_ns, duration_ns;
+    int64_t command; /* the same in a call and in the work that it sent to a device */
+};
+
+struct timeline {
+    int64_t capacity, dropped;
+    GPtrArray *events; /* by their start */
 };
 
 struct context_row {
@@ -200,8 +219,9 @@ struct profile {
     int64_t pid, duration_ns, paused_ns, allocation_ns, overhead_ns, cpus, hypervisor_steal_ns;
     GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
     GPtrArray *contexts, *launch_shapes, *longest_kernels, *longest_transfers, *waits, *ranges;
-    GPtrArray *gpu_timers, *stacks, *thread_times;
-    struct ticks *ticks; /* may be null */
+    GPtrArray *gpu_timers, *stacks, *thread_times, *devices;
+    struct timeline *timeline; /* may be null */
+    struct ticks *ticks;       /* may be null */
     struct lost lost;
 };
 

@@ -1,6 +1,7 @@
 #include "profile/schema.h"
 
 /* Each takes the struct from ROW. A member's name is its key in the saved profile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* clang-format off */
 #define FIELD(type, member, schema) {#member, type, offsetof(struct ROW, member), schema}
 #define FIGURE(member) FIELD(FIELD_FIGURE, member, NULL)
@@ -17,7 +18,6 @@
 /* clang-format on */
 
 /* The members of these two structs are keys of the row that has them. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define TIME_FIELDS                                                                                \
     FIGURE_IN(time, total_ns), FIGURE_IN(time, self_ns), FIGURE_IN(time, wait_ns),                 \
         FIGURE_IN(time, child_ns), FIGURE_IN(time, blocked_ns), FIGURE_IN(time, runnable_ns),      \
@@ -83,16 +83,33 @@ const struct schema ticks_schema =
 #undef ROW
 
 #define ROW kernel_row
-const struct schema kernel_schema =
-    SCHEMA(TEXT(name), TEXT(api), LABEL(device), FIGURE(launches), FIGURE(host_ns),
-           FIGURE(device_ns), FIGURE(device_min_ns), FIGURE(device_max_ns), FIGURE(timed_launches),
-           OPTIONAL_TEXT(device_time_source), FLAG(throttled));
+const struct schema kernel_schema = SCHEMA(
+    TEXT(name), TEXT(api), LABEL(device), FIGURE(launches), FIGURE(host_ns), FIGURE(device_ns),
+    FIGURE(device_min_ns), FIGURE(device_max_ns), FIGURE(timed_launches), FIGURE(start_delay_ns),
+    FIGURE(max_start_delay_ns), OPTIONAL_TEXT(device_time_source), FLAG(throttled));
 #undef ROW
 
 #define ROW transfer_row
 const struct schema transfer_schema = SCHEMA(
     TEXT(api), TEXT(kind), FIGURE(count), FIGURE(blocking_count), FIGURE(bytes), FIGURE(host_ns),
     FIGURE(device_ns), FIGURE(timed_count), OPTIONAL_TEXT(device_time_source), FLAG(throttled));
+#undef ROW
+
+#define ROW device_row
+const struct schema device_schema =
+    SCHEMA(TEXT(api), LABEL(device), FIGURE(busy_ns), FIGURE(idle_ns), FIGURE(idle_gaps),
+           FIGURE(longest_idle_ns));
+#undef ROW
+
+#define ROW event_row
+const struct schema event_schema =
+    SCHEMA(TEXT(kind), TEXT(name), LABEL(device), FIGURE(pid), FIGURE(tid), FIGURE(start_ns),
+           FIGURE(duration_ns), FIGURE(command));
+#undef ROW
+
+#define ROW timeline
+const struct schema timeline_schema =
+    SCHEMA(FIGURE(capacity), FIGURE(dropped), LIST(events, event_schema));
 #undef ROW
 
 #define ROW context_row
@@ -204,7 +221,8 @@ const struct schema lost_schema = SCHEMA(
     CAUSE("evidence_table_full", LOST_EVIDENCE_TABLE_FULL),
     CAUSE("stack_buffer_full", LOST_STACK_BUFFER_FULL),
     CAUSE("task_table_full", LOST_TASK_TABLE_FULL),
-    CAUSE("steal_table_full", LOST_STEAL_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("steal_table_full", LOST_STEAL_TABLE_FULL),
+    CAUSE("agent_table_full", LOST_AGENT_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
     CAUSE("unwound", LOST_UNWOUND));
 #undef ROW
 
@@ -213,12 +231,14 @@ const struct schema profile_schema = SCHEMA(
     OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
     FIGURE(paused_ns), FIGURE(allocation_ns), FIGURE(overhead_ns), FIGURE(cpus),
     FIGURE(hypervisor_steal_ns), LIST(functions, function_schema), LIST(threads, thread_schema),
-    LIST(kernels, kernel_schema), LIST(transfers, transfer_schema), LIST(contexts, context_schema),
-    LIST(launch_shapes, shape_schema), LIST(longest_kernels, longest_schema),
-    LIST(longest_transfers, longest_schema), LIST(waits, wait_schema), LIST(ranges, range_schema),
-    LIST(gpu_timers, timer_schema), LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema),
+    LIST(kernels, kernel_schema), LIST(transfers, transfer_schema), LIST(devices, device_schema),
+    LIST(contexts, context_schema), LIST(launch_shapes, shape_schema),
+    LIST(longest_kernels, longest_schema), LIST(longest_transfers, longest_schema),
+    LIST(waits, wait_schema), LIST(ranges, range_schema), LIST(gpu_timers, timer_schema),
+    LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema),
     LIST(thread_times, thread_time_schema), FIELD(FIELD_OPTIONAL_RECORD, ticks, &ticks_schema),
-    LIST(findings, finding_schema), FIELD(FIELD_RECORD, lost, &lost_schema));
+    FIELD(FIELD_OPTIONAL_RECORD, timeline, &timeline_schema), LIST(findings, finding_schema),
+    FIELD(FIELD_RECORD, lost, &lost_schema));
 #undef ROW
 
 static void record_init(const struct schema *schema, void *record)

@@ -196,8 +196,9 @@ static void add_edges(struct table *table, const GPtrArray *edges, bool are_call
 {
     for (guint i = 0; i < MIN(edges->len, EDGES_SHOWN); i++) {
         const struct call_edge *edge = edges->pdata[i];
-        const struct graph_function *other = are_callers ? edge->caller : edge->callee;
-        g_autofree char *name = printable(other ? other->name : "(outermost)");
+        g_autofree char *name = printable(!are_callers   ? edge->callee->name
+                                          : edge->caller ? edge->caller->name
+                                                         : "(outermost)");
 
         ADD_ROW(table, 0, g_strconcat(are_callers ? "  from " : "  to ", name, NULL),
                 at_least(format_count(edge->calls), edge->callee->throttled),

@@ -23,7 +23,7 @@ struct wishes {
     GPtrArray *functions, *exclusions; /* struct pattern */
     struct pattern *tick;
     int64_t tick_budget_ns; /* 0 for none */
-    bool tasks, exact;
+    bool tasks, exact, agent, timeline;
     struct custom_function custom[CUSTOM_ROLES];
     struct steal_rule stolen_if;
 };
