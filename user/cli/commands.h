@@ -4,3 +4,5 @@
 int profile_command(int argc, char **argv);
 int list_command(int argc, char **argv);
 int report_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
+int merge_command(int argc, char **argv);

@@ -8,6 +8,8 @@ static const struct {
 } commands[] = {
     {"list", list_command},
     {"report", report_command},
+    {"diff", diff_command},
+    {"merge", merge_command},
 };
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 /* The options that say what to print and to save. */
 #include "cli/option_groups.h"
+#include "cli/outputs.h"
 #include "report/files.h"
 
 enum {
@@ -22,22 +23,26 @@ static int choice_argument(const char *option, const char *choices, const char *
     return 0;
 }
 
+guint rows_argument(const char *argument, const struct argp_state *state)
+{
+    guint64 rows = 0;
+
+    if (!g_ascii_string_to_unsigned(argument, 10, 1, G_MAXINT32, &rows, NULL))
+        argp_error(state, "--top needs a number of rows, not '%s'", argument);
+    return (guint)rows;
+}
+
 #define VIEWS "flat, callers, tree"
 #define ORDERS "own, self, wait, total, calls, name"
 
 static error_t parse_output_option(int key, char *argument, struct argp_state *state)
 {
     struct options *options = state->input;
-    g_autoptr(GError) error = NULL;
-    guint64 rows = 0;
 
     switch (key) {
     case 'o':
-        if (!output_has_known_ending(argument, &error))
-            argp_error(state, "%s", error->message);
-        /* Named twice, a .perf file would count one run as two. */
-        if (!g_ptr_array_find_with_equal_func(options->outputs, argument, g_str_equal, NULL))
-            g_ptr_array_add(options->outputs, argument);
+        outputs_add(options->outputs, argument, state);
+        options->wishes.timeline |= format_of(argument) == &trace_format;
         return 0;
     case OPTION_VIEW:
         options->view.view = choice_argument("--view", VIEWS, argument, state);
@@ -46,9 +51,7 @@ static error_t parse_output_option(int key, char *argument, struct argp_state *s
         options->view.order = choice_argument("--sort", ORDERS, argument, state);
         return 0;
     case OPTION_TOP:
-        if (!g_ascii_string_to_unsigned(argument, 10, 1, G_MAXINT32, &rows, NULL))
-            argp_error(state, "--top needs a number of rows, not '%s'", argument);
-        options->view.rows = (guint)rows;
+        options->view.rows = rows_argument(argument, state);
         return 0;
     case OPTION_THREAD:
         options->view.thread = argument;
@@ -61,7 +64,8 @@ static error_t parse_output_option(int key, char *argument, struct argp_state *s
 static const struct argp_option list[] = {
     {NULL, 0, NULL, 0, "What to print and save:", 3},
     {"output", 'o', "FILE", 0,
-     "Save as .json, .perf, .html or .dot; repeatable. In the name, %p is the pid, %h the host and "
+     "Save as .json, .html, .perf, .csv, .folded, .callgrind, .trace.json, .dot or .prom; "
+     "repeatable. In the name, %p is the pid, %h the host and "
      "%r the MPI or Slurm rank",
      0},
     {"view", OPTION_VIEW, "VIEW", 0, "Print only the calls: " VIEWS, 0},

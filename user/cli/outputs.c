@@ -10,16 +10,37 @@
 #include "report/format.h"
 #include "target/caller.h"
 
-static const char *job_rank(void)
+int64_t job_rank(void)
 {
-    return g_getenv("OMPI_COMM_WORLD_RANK")
-               ?: g_getenv("PMIX_RANK") ?: g_getenv("PMI_RANK") ?: g_getenv("SLURM_PROCID");
+    const char *text = g_getenv("OMPI_COMM_WORLD_RANK") ?: g_getenv("PMIX_RANK") ?: g_getenv("PMI_RANK") ?: g_getenv("SLURM_PROCID");
+    gint64 rank;
+
+    return text && g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &rank, NULL) ? rank
+                                                                                  : NOT_MEASURED;
 }
 
-static bool expand(const char *name, int64_t pid, const char *host, GString *path, GError **error)
+void outputs_add(GPtrArray *names, char *name, const struct argp_state *state)
 {
-    g_autofree char *pid_text = pid < 0 ? NULL : g_strdup_printf("%" PRId64, pid);
-    const char *const letters = "phr%", *const values[] = {pid_text, host, job_rank(), "%"};
+    g_autoptr(GError) error = NULL;
+
+    if (!output_has_known_ending(name, &error))
+        argp_error(state, "%s", error->message);
+    /* Named twice, a .perf file would count one run as two. */
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, name);
+}
+
+static char *id_text(int64_t id)
+{
+    return id < 0 ? NULL : g_strdup_printf("%" PRId64, id);
+}
+
+static bool expand(const char *name, int64_t pid, const char *host, int64_t rank, GString *path,
+                   GError **error)
+{
+    g_autofree char *pid_text = id_text(pid);
+    g_autofree char *rank_text = id_text(rank);
+    const char *const letters = "phr%", *const values[] = {pid_text, host, rank_text, "%"};
 
     for (const char *at = name; *at; at++) {
         const char *letter = at[0] == '%' && at[1] ? strchr(letters, at[1]) : NULL;
@@ -41,7 +62,8 @@ static bool expand(const char *name, int64_t pid, const char *host, GString *pat
     return true;
 }
 
-GPtrArray *outputs_prepare(const GPtrArray *names, int64_t pid, const char *host, GError **error)
+static GPtrArray *prepare(const GPtrArray *names, int64_t pid, const char *host, int64_t rank,
+                          GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     bool usable = true;
@@ -50,11 +72,34 @@ GPtrArray *outputs_prepare(const GPtrArray *names, int64_t pid, const char *host
     for (guint i = 0; i < names->len && usable; i++) {
         GString *path = g_string_new(NULL);
 
-        usable = expand(names->pdata[i], pid, host, path, error) && output_check(path->str, error);
+        usable =
+            expand(names->pdata[i], pid, host, rank, path, error) && output_check(path->str, error);
         g_ptr_array_add(paths, g_string_free(path, false));
     }
     caller_end_file_access();
     return usable ? g_steal_pointer(&paths) : NULL;
+}
+
+GPtrArray *outputs_prepare(const GPtrArray *names, int64_t pid, const char *host, GError **error)
+{
+    return prepare(names, pid, host, job_rank(), error);
+}
+
+bool outputs_convert(const GPtrArray *names, const struct profile *profile,
+                     const struct view_options *view)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) paths = prepare(names, profile->pid, profile->host, profile->rank, &error);
+
+    if (!paths) {
+        say_error(error);
+        return false;
+    }
+    for (guint i = 0; i < paths->len; i++)
+        if (format_of(paths->pdata[i]) == &trace_format && !profile->timeline)
+            say("%s gets no events: only a single run with --timeline keeps them",
+                (const char *)paths->pdata[i]);
+    return paths->len ? outputs_write(paths, profile) : print_summary(profile, view);
 }
 
 bool outputs_write(const GPtrArray *paths, const struct profile *profile)

@@ -5,6 +5,22 @@ guint depth_after(guint depth, int64_t stated)
     return (guint)CLAMP(stated, 1, (int64_t)depth + 1);
 }
 
+GPtrArray *call_tree_of(const struct thread_row *thread)
+{
+    if (thread->tree->len || thread->max_depth != 1)
+        return g_ptr_array_ref(thread->tree);
+
+    GPtrArray *tree = g_ptr_array_new_with_free_func(g_free);
+
+    FOR_EACH_ROW(function_row, row, thread->functions) {
+        const struct call_row call = {row->name, 1,     row->calls,    row->open_calls,
+                                      row->time, false, row->throttled};
+
+        g_ptr_array_add(tree, g_memdup2(&call, sizeof(call)));
+    }
+    return tree;
+}
+
 static void free_function(void *data)
 {
     struct graph_function *function = data;
@@ -99,8 +115,11 @@ GPtrArray *call_graph_new(const GPtrArray *threads)
     g_autoptr(GHashTable) edges = g_hash_table_new(NULL, NULL);
     const struct builder builder = {g_ptr_array_new_with_free_func(free_function), by_name, edges};
 
-    FOR_EACH_ROW(thread_row, thread, threads)
-        add_tree(&builder, thread->tree);
+    FOR_EACH_ROW(thread_row, thread, threads) {
+        g_autoptr(GPtrArray) tree = call_tree_of(thread);
+
+        add_tree(&builder, tree);
+    }
     FOR_EACH_ROW(graph_function, function, builder.functions) {
         g_ptr_array_sort(function->callers, longest_edge_first);
         g_ptr_array_sort(function->callees, longest_edge_first);

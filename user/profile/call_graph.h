@@ -22,5 +22,11 @@ struct graph_function {
  * threads'. */
 GPtrArray *call_graph_new(const GPtrArray *threads);
 
+/*
+ * A new reference to the thread's tree of struct call_row. A profile that was saved without trees
+ * still has one if no call was inside another.
+ */
+GPtrArray *call_tree_of(const struct thread_row *thread);
+
 /* A saved tree may say anything: this is the depth of a row that follows one at the given depth. */
 guint depth_after(guint depth, int64_t stated);

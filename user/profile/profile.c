@@ -50,6 +50,55 @@ int64_t sum_of_rows(const GPtrArray *rows, size_t offset)
     return sum;
 }
 
+int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
+{
+    int64_t sum = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
+    return sum;
+}
+
+/* With a source that sees all, the counts differ by the commands in flight at the run's ends. */
+static bool covers_all(int64_t timed, int64_t all, const char *source, bool throttled)
+{
+    return !throttled && (timed >= all || g_strcmp0(source, DEVICE_TIME_FROM_POCL) == 0 ||
+                          g_strcmp0(source, DEVICE_TIME_FROM_AGENT) == 0);
+}
+
+int64_t whole_kernel_time(const struct kernel_row *row)
+{
+    return covers_all(row->timed_launches, row->launches, row->device_time_source, row->throttled)
+               ? row->device_ns
+               : NOT_MEASURED;
+}
+
+int64_t whole_transfer_time(const struct transfer_row *row)
+{
+    return covers_all(row->timed_count, row->count, row->device_time_source, row->throttled)
+               ? row->device_ns
+               : NOT_MEASURED;
+}
+
+int64_t whole_time_of_kernels(const GPtrArray *kernels)
+{
+    int64_t ns = kernels->len ? 0 : NOT_MEASURED;
+
+    FOR_EACH_ROW(kernel_row, row, kernels)
+        ns = add_figures(ns, whole_kernel_time(row));
+    return ns;
+}
+
+bool lost_from_sums(const struct lost *lost)
+{
+    for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
+        if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL &&
+            cause != LOST_PATH_TABLE_FULL && cause != LOST_TICK_BUFFER_FULL &&
+            cause != LOST_STACK_BUFFER_FULL)
+            return true;
+    return false;
+}
+
 int64_t own_time(const struct time_figures *time)
 {
     return add_figures(time->self_ns, MAX(time->wait_ns, 0));
@@ -102,7 +151,7 @@ static int compare_contexts(const void *left, const void *right)
 {
     const struct context_row *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return strcmp(a->api, b->api) ?: larger_first(b->id, a->id);
+    return larger_first(b->process, a->process) ?: strcmp(a->api, b->api) ?: larger_first(b->id, a->id);
 }
 
 static int compare_schedulers(const void *left, const void *right)
@@ -118,8 +167,10 @@ static int by_figure(const void *left, const void *right, void *offset)
                         G_STRUCT_MEMBER(int64_t, *(void *const *)right, (size_t)offset));
 }
 
-#define SORT_BY(rows, type, member)                                                                \
-    g_ptr_array_sort_with_data(rows, by_figure, (void *)offsetof(struct type, member))
+void sort_by_figure(GPtrArray *rows, size_t offset)
+{
+    g_ptr_array_sort_with_data(rows, by_figure, (void *)offset);
+}
 
 void profile_sort(struct profile *profile)
 {

@@ -12,8 +12,9 @@
 /* Figures are never negative. */
 #define NOT_MEASURED (-1)
 
-/* The one source of device times that sees every command. */
+/* The sources of device times that see every command. */
 #define DEVICE_TIME_FROM_POCL "pocl"
+#define DEVICE_TIME_FROM_AGENT "agent"
 
 struct time_figures {
     int64_t total_ns, self_ns, wait_ns, child_ns, blocked_ns, runnable_ns, cpu_ns;
@@ -57,6 +58,7 @@ struct thread_row {
     int64_t max_depth, max_stack_bytes, touched_stack_bytes, stack_limit_bytes, steals,
         failed_steals;
     GPtrArray *functions, *tree, *depths, *deepest_path;
+    int64_t process;
 };
 
 struct tick_call_row {
@@ -104,6 +106,7 @@ struct transfer_row {
 struct device_row {
     char *api, *device;
     int64_t busy_ns, idle_ns, idle_gaps, longest_idle_ns;
+    int64_t process;
 };
 
 struct event_row {
@@ -124,6 +127,7 @@ struct context_row {
     bool whole_life;
     int64_t queues, buffers, images, allocated_bytes, live_bytes, peak_bytes;
     GPtrArray *kernels, *transfers;
+    int64_t process;
 };
 
 /* One launch or transfer, or all the launches of a kernel that look the same. */
@@ -204,6 +208,13 @@ struct thread_time_row {
     int64_t cpu_ns, runnable_ns, blocked_ns, voluntary_switches, involuntary_switches, migrations;
 };
 
+/* Other rows name theirs as `process`: its place in the list, from 1. Pids repeat across hosts. */
+struct process_row {
+    char *program, *host;
+    int64_t pid, rank, duration_ns, cpu_ns, calls, call_ns, wait_ns, launches, device_ns, steals;
+    bool throttled;
+};
+
 struct finding {
     char *rule, *severity, *message;
     int64_t count;
@@ -220,6 +231,8 @@ struct profile {
     GPtrArray *functions, *threads, *kernels, *transfers, *schedulers, *findings;
     GPtrArray *contexts, *launch_shapes, *longest_kernels, *longest_transfers, *waits, *ranges;
     GPtrArray *gpu_timers, *stacks, *thread_times, *devices;
+    int64_t rank;              /* in an MPI or Slurm job */
+    GPtrArray *processes;      /* empty unless there are several, or the profile is a merge */
     struct timeline *timeline; /* may be null */
     struct ticks *ticks;       /* may be null */
     struct lost lost;
@@ -237,6 +250,9 @@ struct profile {
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
 G_GNUC_PRINTF(5, 6)
 void profile_add_finding(struct profile *profile, const char *rule, const char *severity,
                          int64_t count, const char *format, ...);
@@ -248,7 +264,19 @@ void profile_sort(struct profile *profile);
 int64_t sum_of_rows(const GPtrArray *rows, size_t offset);
 #define SUM(rows, type, member) sum_of_rows(rows, offsetof(struct type, member))
 
+/* Leaves out the rows that lack the figure. */
+int64_t sum_of_measured(const GPtrArray *rows, size_t offset);
+#define SUM_OF_MEASURED(rows, type, member) sum_of_measured(rows, offsetof(struct type, member))
+
 int64_t add_figures(int64_t a, int64_t b);
+
+/* The time of all the row's commands; not measured if only some were timed. */
+int64_t whole_kernel_time(const struct kernel_row *row);
+int64_t whole_transfer_time(const struct transfer_row *row);
+int64_t whole_time_of_kernels(const GPtrArray *kernels);
+
+/* Whether something was lost that belongs in the sums of times. */
+bool lost_from_sums(const struct lost *lost);
 
 /* Rounds to the thousandths that a saved profile keeps. */
 double ratio_of(double value);
@@ -259,3 +287,7 @@ int64_t own_time_of_all(const GPtrArray *functions);
 
 /* For sorting. */
 int larger_first(int64_t a, int64_t b);
+
+/* The largest comes first, and equals keep their order. */
+void sort_by_figure(GPtrArray *rows, size_t offset);
+#define SORT_BY(rows, type, member) sort_by_figure(rows, offsetof(struct type, member))

@@ -53,10 +53,10 @@ const struct schema step_schema = SCHEMA(TEXT(name), FIGURE(times));
 
 #define ROW thread_row
 const struct schema thread_schema =
-    SCHEMA(FIGURE(pid), FIGURE(tid), TEXT(name), FIGURE(max_depth), FIGURE(max_stack_bytes),
-           FIGURE(touched_stack_bytes), FIGURE(stack_limit_bytes), FIGURE(steals),
-           FIGURE(failed_steals), LIST(functions, function_schema), LIST(tree, call_schema),
-           LIST(depths, depth_schema), LIST(deepest_path, step_schema));
+    SCHEMA(FIGURE(process), FIGURE(pid), FIGURE(tid), TEXT(name), FIGURE(max_depth),
+           FIGURE(max_stack_bytes), FIGURE(touched_stack_bytes), FIGURE(stack_limit_bytes),
+           FIGURE(steals), FIGURE(failed_steals), LIST(functions, function_schema),
+           LIST(tree, call_schema), LIST(depths, depth_schema), LIST(deepest_path, step_schema));
 #undef ROW
 
 #define ROW tick_call_row
@@ -97,8 +97,8 @@ const struct schema transfer_schema = SCHEMA(
 
 #define ROW device_row
 const struct schema device_schema =
-    SCHEMA(TEXT(api), LABEL(device), FIGURE(busy_ns), FIGURE(idle_ns), FIGURE(idle_gaps),
-           FIGURE(longest_idle_ns));
+    SCHEMA(FIGURE(process), TEXT(api), LABEL(device), FIGURE(busy_ns), FIGURE(idle_ns),
+           FIGURE(idle_gaps), FIGURE(longest_idle_ns));
 #undef ROW
 
 #define ROW event_row
@@ -114,9 +114,9 @@ const struct schema timeline_schema =
 
 #define ROW context_row
 const struct schema context_schema =
-    SCHEMA(TEXT(api), FIGURE(id), FLAG(whole_life), FIGURE(queues), FIGURE(buffers), FIGURE(images),
-           FIGURE(allocated_bytes), FIGURE(live_bytes), FIGURE(peak_bytes),
-           LIST(kernels, kernel_schema), LIST(transfers, transfer_schema));
+    SCHEMA(FIGURE(process), TEXT(api), FIGURE(id), FLAG(whole_life), FIGURE(queues),
+           FIGURE(buffers), FIGURE(images), FIGURE(allocated_bytes), FIGURE(live_bytes),
+           FIGURE(peak_bytes), LIST(kernels, kernel_schema), LIST(transfers, transfer_schema));
 #undef ROW
 
 #define ROW command_row
@@ -203,6 +203,13 @@ const struct schema thread_time_schema =
            FIGURE(voluntary_switches), FIGURE(involuntary_switches), FIGURE(migrations));
 #undef ROW
 
+#define ROW process_row
+const struct schema process_schema =
+    SCHEMA(OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(rank),
+           FIGURE(duration_ns), FIGURE(cpu_ns), FIGURE(calls), FIGURE(call_ns), FIGURE(wait_ns),
+           FIGURE(launches), FIGURE(device_ns), FIGURE(steals), FLAG(throttled));
+#undef ROW
+
 #define ROW finding
 const struct schema finding_schema =
     SCHEMA(TEXT(rule), TEXT(severity), TEXT(message), FIGURE(count));
@@ -228,11 +235,11 @@ const struct schema lost_schema = SCHEMA(
 
 #define ROW profile
 const struct schema profile_schema = SCHEMA(
-    OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(duration_ns),
+    OPTIONAL_TEXT(program), OPTIONAL_TEXT(host), FIGURE(pid), FIGURE(rank), FIGURE(duration_ns),
     FIGURE(paused_ns), FIGURE(allocation_ns), FIGURE(overhead_ns), FIGURE(cpus),
-    FIGURE(hypervisor_steal_ns), LIST(functions, function_schema), LIST(threads, thread_schema),
-    LIST(kernels, kernel_schema), LIST(transfers, transfer_schema), LIST(devices, device_schema),
-    LIST(contexts, context_schema), LIST(launch_shapes, shape_schema),
+    FIGURE(hypervisor_steal_ns), LIST(processes, process_schema), LIST(functions, function_schema),
+    LIST(threads, thread_schema), LIST(kernels, kernel_schema), LIST(transfers, transfer_schema),
+    LIST(devices, device_schema), LIST(contexts, context_schema), LIST(launch_shapes, shape_schema),
     LIST(longest_kernels, longest_schema), LIST(longest_transfers, longest_schema),
     LIST(waits, wait_schema), LIST(ranges, range_schema), LIST(gpu_timers, timer_schema),
     LIST(stacks, stack_schema), LIST(schedulers, scheduler_schema),

@@ -33,7 +33,7 @@ extern const struct schema profile_schema, function_schema, thread_schema, kerne
     longest_schema, wait_schema, range_schema, timer_schema, stack_schema, frame_schema,
     worker_schema, steal_schema, call_schema, depth_schema, step_schema, tick_call_schema,
     slow_tick_schema, tick_function_schema, ticks_schema, device_schema, event_schema,
-    timeline_schema, speedup_schema, node_schema, region_schema, thread_time_schema;
+    timeline_schema, speedup_schema, node_schema, region_schema, thread_time_schema, process_schema;
 
 #define FIELD_OF(type, record, field) G_STRUCT_MEMBER(type, record, (field)->offset)
 

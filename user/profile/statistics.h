@@ -18,3 +18,9 @@ void append_buckets(GArray *buckets, uint32_t row_number, const struct histogram
  */
 void describe_durations(struct duration_figures *figures, const struct durations *durations,
                         GArray *buckets, bool is_whole);
+
+/* Exactly. What can't be had from the sums and histograms of both becomes not measured. */
+void combine_durations(struct duration_figures *into, struct duration_figures *from);
+
+/* Returns work over span, and appends the struct speedup_row that they allow. */
+double parallelism_of(int64_t work_ns, int64_t span_ns, GPtrArray *speedups);

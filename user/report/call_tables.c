@@ -89,6 +89,7 @@ static struct table *view_flat(const GPtrArray *functions, enum call_order order
                 format_time(finished->mean_ns), format_time(finished->p50_ns),
                 format_time(finished->p99_ns), format_time(finished->max_ns),
                 format_time(finished->stddev_ns));
+        LAST_ROW(table).histogram = finished->histogram;
     }
     return table;
 }
@@ -265,6 +266,7 @@ static void add_flat(GPtrArray *tables, const GPtrArray *functions, const struct
         table->note = "* recursive, + at least";
     }
     table->brief_rows = rows;
+    table->section = "Calls";
     g_ptr_array_add(tables, table);
 }
 
@@ -326,7 +328,8 @@ struct table *view_depths(const struct profile *profile)
             all = add_figures(all, row->calls);
         }
     }
-    for (int range = 0; range <= DEPTH_RANGES && calls[0] + calls[1] < all; range++)
+    table->is_ordered = true;
+    for (int range = 0; range <= DEPTH_RANGES && add_figures(calls[0], calls[1]) < all; range++)
         if (calls[range])
             ADD_ROW(table, share_of(calls[range], all),
                     range < 2 ? format_id(range + 1)

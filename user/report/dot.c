@@ -1,19 +1,20 @@
-/* The task DAG, for Graphviz. */
+/* The task DAG, or else the call graph, for Graphviz. */
 #include <inttypes.h>
 
+#include "profile/call_graph.h"
 #include "report/format.h"
 #include "report/scheduler_tables.h"
 #include "report/units.h"
 
 #define CRITICAL " color=red penwidth=2.5"
+#define MAX_FUNCTIONS 80
+#define MAX_CALLERS 8
 #define MAX_LABEL_LENGTH 100
 
 /* For the inside of a quoted label, where Graphviz also reads HTML's entities. */
 static char *label_text(const char *name)
 {
-    g_autofree char *whole = printable(name);
-    g_autofree char *start =
-        g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), MAX_LABEL_LENGTH));
+    g_autofree char *start = printable_start(name, MAX_LABEL_LENGTH);
     GString *text = g_string_new(start);
 
     g_string_replace(text, "\\", "\\\\", 0);
@@ -26,7 +27,8 @@ static void append_edge(GString *out, int cluster, const struct node_row *from,
                         const struct node_row *to)
 {
     bool is_longest = to->after == from->id;
-    int64_t undrawn_ns = is_longest ? to->start_ns - from->start_ns - from->work_ns : 0;
+    int64_t end_ns = add_figures(from->start_ns, from->work_ns);
+    int64_t undrawn_ns = is_longest && end_ns >= 0 ? to->start_ns - end_ns : 0;
     g_autofree char *undrawn = format_time(undrawn_ns);
 
     g_string_append_printf(out, "  n%d_%" PRId64 " -> n%d_%" PRId64 " [%s", cluster, from->id,
@@ -66,13 +68,67 @@ static void append_region(GString *out, int cluster, const struct region_row *re
         site, region->span_unknown ? "No critical path: " : "The critical path, in red, takes ",
         region->span_unknown ? reason : span,
         region->dag_is_cut ? "\\nToo large to draw whole: only its start is shown" : "");
-    FOR_EACH_ROW (node_row, node, region->dag)
+    FOR_EACH_ROW(node_row, node, region->dag)
         if (node->id >= 0)
             g_hash_table_insert(nodes, &node->id, node);
-    FOR_EACH_ROW (node_row, node, region->dag)
+    FOR_EACH_ROW(node_row, node, region->dag)
         if (node->id >= 0)
             append_node(out, cluster, node, nodes);
     g_string_append(out, " }\n");
+}
+
+static void append_function(GString *out, const struct graph_function *function, int64_t longest_ns)
+{
+    g_autofree char *name = label_text(function->name);
+    g_autofree char *total = at_least(format_time(function->total_ns), function->throttled);
+    g_autofree char *self = format_time(function->self_ns);
+    g_autofree char *calls = format_count_of(function->calls, "call", "calls");
+
+    g_string_append_printf(out,
+                           " f%u [label=\"%s%s\\n%s, self %s\\n%s\" style=\"rounded,filled\" "
+                           "fillcolor=\"0.08 %.2f 1\"];\n",
+                           function->number, name, function->throttled ? THROTTLED_MARK : "", total,
+                           self, calls, 0.6 * share_of(function->total_ns, longest_ns));
+}
+
+/* Returns how many there are besides those drawn. */
+static guint append_callers(GString *out, const struct graph_function *function, GHashTable *drawn)
+{
+    guint callers = 0;
+
+    FOR_EACH_ROW(call_edge, edge, function->callers) {
+        if (!g_hash_table_contains(drawn, edge->caller) || ++callers > MAX_CALLERS)
+            continue;
+
+        g_autofree char *calls = at_least(format_count(edge->calls), function->throttled);
+
+        g_string_append_printf(out, " f%u -> f%u [label=\" %s\"];\n", edge->caller->number,
+                               function->number, calls);
+    }
+    return callers - MIN(callers, MAX_CALLERS);
+}
+
+/* Graphviz takes minutes over a large graph, and no one could read the result. */
+static void append_call_graph(GString *out, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) functions = call_graph_new(profile->threads);
+    g_autoptr(GHashTable) drawn = g_hash_table_new(NULL, NULL);
+    const struct graph_function *const *by_time = (void *)functions->pdata;
+    guint count = MIN(functions->len, MAX_FUNCTIONS), edges_left_out = 0;
+
+    for (guint i = 0; i < count; i++) {
+        g_hash_table_add(drawn, functions->pdata[i]);
+        append_function(out, by_time[i], by_time[0]->total_ns);
+    }
+    for (guint i = 0; i < count; i++)
+        edges_left_out += append_callers(out, by_time[i], drawn);
+    g_string_append_printf(out, " rankdir=LR; label=\"Calls: %u of %u functions, by total time",
+                           count, functions->len);
+    if (edges_left_out)
+        g_string_append_printf(out, "; %u minor edges are not drawn", edges_left_out);
+    g_string_append(out, profile->lost.total > 0
+                             ? "\\nEvents were lost: the figures are incomplete\";\n"
+                             : "\";\n");
 }
 
 static bool render_dot(const struct profile *profile, const GString *old G_GNUC_UNUSED,
@@ -84,12 +140,12 @@ static bool render_dot(const struct profile *profile, const GString *old G_GNUC_
         out, "digraph bpfprof {\n fontname=sans; labelloc=t; nslimit=2; mclimit=0.2;\n"
              " node [shape=box style=rounded fontname=sans fontsize=10 height=0.25 width=0.5];\n"
              " edge [arrowsize=0.5 fontname=sans fontsize=10];\n");
-    FOR_EACH_ROW (scheduler_row, scheduler, profile->schedulers)
-        FOR_EACH_ROW (region_row, region, scheduler->regions)
+    FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers)
+        FOR_EACH_ROW(region_row, region, scheduler->regions)
             if (region->dag->len)
                 append_region(out, ++clusters, region);
     if (!clusters)
-        g_string_append(out, " label=\"No parallel region was traced. That takes --tasks.\";\n");
+        append_call_graph(out, profile);
     g_string_append(out, "}\n");
     return true;
 }

@@ -12,20 +12,21 @@
 #define MAX_INPUT_MIB 256
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const struct format *const formats[] = {&json_format, &perf_format, &html_format,
-                                               &dot_format};
+static const struct format *const formats[] = {&json_format,  &perf_format,   &html_format,
+                                               &csv_format,   &folded_format, &callgrind_format,
+                                               &trace_format, &dot_format,    &prom_format};
 
-static const struct format *format_of(const char *path)
+/* The longest ending wins, so that a trace does not pass for a profile. */
+const struct format *format_of(const char *path)
 {
     g_autofree char *name = g_ascii_strdown(path, -1);
+    const struct format *found = NULL;
 
-    /* That ending stands for Chrome's trace events, which a profile must not pass for. */
-    if (g_str_has_suffix(name, ".trace.json"))
-        return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_has_suffix(name, formats[i]->ending))
-            return formats[i];
-    return NULL;
+        if (g_str_has_suffix(name, formats[i]->ending) &&
+            (!found || strlen(formats[i]->ending) > strlen(found->ending)))
+            found = formats[i];
+    return found;
 }
 
 bool output_has_known_ending(const char *path, GError **error)
@@ -76,31 +77,61 @@ struct profile *profile_read(const char *path, GError **error)
     return profile;
 }
 
+GPtrArray *timings_read(const char *path, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    GPtrArray *timings = NULL;
+
+    if (format_of(path) != &perf_format) {
+        g_autoptr(Profile) profile = profile_read(path, error);
+
+        return profile ? timings_of(profile) : NULL;
+    }
+    if (!read_text(path, text, error) || !(timings = perf_parse_timings(text, error)))
+        g_prefix_error(error, "can't read %s: ", path);
+    return timings;
+}
+
+static bool can_replace(const char *path, GError **error)
+{
+    struct stat file;
+
+    if (stat(path, &file) != 0)
+        return true;
+    if (!S_ISREG(file.st_mode))
+        return FAIL(error, "it is not a plain file. Choose another name");
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ||
+           FAIL(error, "%s. Choose another name", g_strerror(errno));
+}
+
+static bool set_contents(const char *path, const GString *content, GError **error)
+{
+    struct stat file;
+    mode_t mode = stat(path, &file) == 0 ? file.st_mode & ACCESSPERMS : DEFFILEMODE;
+
+    return g_file_set_contents_full(path, content->str, (gssize)content->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT, (int)mode, error);
+}
+
 /* A null profile stands for a trial, which goes through everything but the last step. */
 static bool replace_file(const char *path, const struct profile *profile, GError **error)
 {
     const struct format *format = format_of(path);
-    g_autoptr(GString) old = NULL;
+    g_autoptr(GString) old = format->folds && access(path, F_OK) == 0 ? g_string_new(NULL) : NULL;
     g_autoptr(GString) content = g_string_new(NULL);
-    struct stat file = {.st_mode = DEFFILEMODE};
+    g_autoptr(Profile) empty = profile_new();
 
-    if (stat(path, &file) == 0) {
-        if (!S_ISREG(file.st_mode))
-            return FAIL(error, "it is not a plain file. Choose another name");
-        if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
-            return FAIL(error, "%s. Choose another name", g_strerror(errno));
-        if (format->folds && !read_text(path, old = g_string_new(NULL), error))
-            return false;
-    }
+    return can_replace(path, error) && (!old || read_text(path, old, error)) &&
+           format->render(profile ?: empty, old, content, error) &&
+           (!profile || set_contents(path, content, error));
+}
 
-    struct profile *empty = profile_new();
-    bool rendered = format->render(profile ?: empty, old, content, error);
-
-    profile_free(empty);
-    return rendered &&
-           (!profile || g_file_set_contents_full(path, content->str, (gssize)content->len,
-                                                 G_FILE_SET_CONTENTS_CONSISTENT,
-                                                 (int)(file.st_mode & ACCESSPERMS), error));
+bool output_write_text(const char *path, const GString *content, GError **error)
+{
+    if (can_replace(path, error) && set_contents(path, content, error))
+        return true;
+    g_prefix_error(error, "can't write %s: ", path);
+    return false;
 }
 
 static bool can_create_beside(const char *path, GError **error)

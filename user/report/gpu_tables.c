@@ -15,13 +15,69 @@ static char *count_seen(int64_t count, bool whole)
     return at_least(format_count(count), !whole);
 }
 
+static char *process_suffix(int64_t process)
+{
+    return process > 0 ? g_strdup_printf(" in process %" G_GINT64_FORMAT, process) : g_strdup("");
+}
+
 static char *context_name(const struct context_row *row)
 {
     g_autofree char *id = row->id < 0 ? g_strdup("unknown") : format_id(row->id);
-    g_autofree char *name =
-        g_strjoin(" ", row->api, g_str_equal(row->api, "hip") ? "device" : "context", id, NULL);
+    g_autofree char *process = process_suffix(row->process);
+    g_autofree char *name = g_strconcat(
+        row->api, g_str_equal(row->api, "hip") ? " device " : " context ", id, process, NULL);
 
     return printable(name);
+}
+
+char *device_name(const struct device_row *row)
+{
+    g_autofree char *process = process_suffix(row->process);
+    g_autofree char *name = g_strconcat(row->api, " ", row->device ?: "device", process, NULL);
+
+    return printable(name);
+}
+
+struct table *view_devices(const GPtrArray *devices)
+{
+    static const struct column columns[] = {
+        {"device", .is_text = true},
+        {.title = "busy"},
+        {.title = "share"},
+        {.title = "idle"},
+        {.title = "gaps"},
+        {.title = "longest"},
+        {0},
+    };
+    struct table *table = table_new("Devices", "from the first timed command to the last", columns);
+
+    FOR_EACH_ROW(device_row, row, devices) {
+        int64_t all = add_figures(row->busy_ns, row->idle_ns);
+
+        ADD_ROW(table, share_of(row->busy_ns, all), device_name(row), format_time(row->busy_ns),
+                format_percent(row->busy_ns, all), format_time(row->idle_ns),
+                format_count(row->idle_gaps), format_time(row->longest_idle_ns));
+    }
+    return table;
+}
+
+struct table *view_start_delays(const GPtrArray *kernels)
+{
+    static const struct column columns[] = {
+        {"name", .is_text = true}, {"device", .is_text = true, .only_if_wide = true},
+        {.title = "timed"},        {.title = "mean"},
+        {.title = "max"},          {0},
+    };
+    struct table *table = table_new("Start delays", "from a launch to the kernel's start", columns);
+
+    table->brief_rows = BRIEF_LONGEST;
+    FOR_EACH_ROW(kernel_row, row, kernels)
+        if (row->start_delay_ns >= 0 && row->timed_launches > 0)
+            ADD_ROW(table, 0, printable(row->name), text_cell(row->device),
+                    at_least(format_count(row->timed_launches), row->throttled),
+                    format_time(row->start_delay_ns / row->timed_launches),
+                    format_time(row->max_start_delay_ns));
+    return table;
 }
 
 struct table *view_contexts(const GPtrArray *contexts)
@@ -86,14 +142,14 @@ struct table *view_work_by_context(const GPtrArray *contexts)
 
             ADD_ROW(table, 0, printable(row->name), context_name(context), text_cell(row->device),
                     format_count(row->launches), text_cell(NULL), format_time(row->host_ns),
-                    format_time(row->device_ns));
+                    at_least(format_time(row->device_ns), row->throttled));
         }
         for (guint i = 0; i < context->transfers->len; i++) {
             const struct transfer_row *row = context->transfers->pdata[i];
 
             ADD_ROW(table, 0, printable(row->kind), context_name(context), text_cell(NULL),
                     format_count(row->count), format_bytes(row->bytes), format_time(row->host_ns),
-                    format_time(row->device_ns));
+                    at_least(format_time(row->device_ns), row->throttled));
         }
     }
     return table;
@@ -221,6 +277,7 @@ struct table *view_ranges(const GPtrArray *ranges)
     };
     struct table *table = table_new("Ranges", "ROCTx; each includes those inside it", columns);
 
+    table->is_ordered = true;
     for (guint i = 0; i < ranges->len; i++) {
         const struct range_row *row = ranges->pdata[i];
         ADD_ROW(table, 0, indented(row->name, row->depth), printable(row->kind),

@@ -3,6 +3,8 @@
 
 #include "report/table.h"
 
+struct table *view_devices(const GPtrArray *devices);
+struct table *view_start_delays(const GPtrArray *kernels);
 struct table *view_contexts(const GPtrArray *contexts);
 struct table *view_work_by_context(const GPtrArray *contexts);
 struct table *view_longest_kernels(const GPtrArray *commands);
@@ -12,3 +14,6 @@ struct table *view_waits(const GPtrArray *waits);
 struct table *view_ranges(const GPtrArray *ranges);
 struct table *view_timers(const GPtrArray *timers);
 struct table *view_stacks(const GPtrArray *stacks);
+
+/* Printable. */
+char *device_name(const struct device_row *row);

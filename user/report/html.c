@@ -1,19 +1,20 @@
-/* One page that needs no other file, no network and no script. */
+/* One page that needs no other file and no network. */
+#include "report/html.h"
+
 #include "report/format.h"
-#include "report/units.h"
 #include "report/view.h"
 
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
+#define FILE_OF(name) ".incbin \"user/report/" name "\"\n"
+#define EMBED(name, files)                                                                         \
+    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection");                    \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
-EMBED(page_html, "user/report/page.html");
-EMBED(page_css, "user/report/page.css");
+EMBED(page_html, FILE_OF("page.html"));
+EMBED(page_css, FILE_OF("page.css"));
+EMBED(page_js, FILE_OF("page_base.js") FILE_OF("page_charts.js") FILE_OF("page_tables.js")
+                   FILE_OF("page_calls.js") FILE_OF("page_timeline.js") FILE_OF("page_main.js"));
 
-#define MAX_OPEN_NAME_LENGTH 120
-
-/* As printf, but the arguments stay text. */
-G_GNUC_PRINTF(2, 3) static void append_markup(GString *out, const char *format, ...)
+void append_markup(GString *out, const char *format, ...)
 {
     va_list args;
 
@@ -25,86 +26,61 @@ G_GNUC_PRINTF(2, 3) static void append_markup(GString *out, const char *format, 
     g_string_append(out, markup);
 }
 
-static void append_name_cell(GString *out, const struct row *row)
+/* The page's policy lets no script run but the one with this hash. */
+static void append_script_hash(GString *out)
 {
-    const char *name = row->cells[0];
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    gsize length = sizeof(digest);
 
-    g_string_append_printf(out, "<td class=\"text\" style=\"--share:%.1f%%\">", 100 * row->share);
-    if (g_utf8_strlen(name, -1) > MAX_OPEN_NAME_LENGTH) {
-        g_autofree char *start = g_utf8_substring(name, 0, MAX_OPEN_NAME_LENGTH);
+    g_checksum_update(checksum, (const guchar *)page_js, -1);
+    g_checksum_get_digest(checksum, digest, &length);
 
-        append_markup(out, "<details><summary>%s&hellip;</summary>%s</details></td>", start, name);
-    } else {
-        append_markup(out, "%s</td>", name);
-    }
+    g_autofree char *text = g_base64_encode(digest, length);
+
+    g_string_append(out, text);
 }
 
-static void append_table(GString *out, const struct table *table)
+static void fill_slot(GString *out, const char *slot, const struct page *page)
 {
-    const struct column *columns = table->columns;
-
-    g_string_append(out, "<div class=\"table\" tabindex=\"0\"><table>\n<thead><tr>");
-    for (int c = 0; columns[c].title; c++)
-        append_markup(out, columns[c].is_text ? "<th class=\"text\">%s</th>" : "<th>%s</th>",
-                      columns[c].title);
-    g_string_append(out, "</tr></thead>\n<tbody>\n");
-    for (guint r = 0; r < table->rows->len; r++) {
-        const struct row *row = &g_array_index(table->rows, struct row, r);
-
-        g_string_append(out, "<tr>");
-        append_name_cell(out, row);
-        for (int c = 1; columns[c].title; c++) {
-            g_autofree char *cell = g_markup_escape_text(row->cells[c], -1);
-
-            g_string_append(out, columns[c].is_text ? "<td class=\"text\">" : "<td>");
-            g_string_append(g_string_append(out, cell), "</td>");
-        }
-        g_string_append(out, "</tr>\n");
-    }
-    g_string_append(out, "</tbody></table></div>\n");
+    if (g_str_equal(slot, "title"))
+        append_markup(out, "%s", page->title);
+    else if (g_str_equal(slot, "style"))
+        g_string_append(out, page_css);
+    else if (g_str_equal(slot, "script"))
+        g_string_append(out, page_js);
+    else if (g_str_equal(slot, "script_hash"))
+        append_script_hash(out);
+    else if (g_str_equal(slot, "data"))
+        html_append_data(out, page);
+    else if (g_str_equal(slot, "headlines"))
+        for (char **headline = page->headlines; *headline; headline++)
+            append_markup(out, "%s\n", *headline);
+    else if (page->profile)
+        html_append_overview(out, page->profile);
 }
 
-static void append_tables(GString *out, const struct profile *profile)
+void html_append_page(GString *out, const struct page *page)
 {
-    g_autoptr(GPtrArray) tables = view_tables(profile, &(struct view_options){.rows = G_MAXINT});
+    /* Markup and the names of its slots, by turns. */
+    g_auto(GStrv) parts = g_regex_split_simple("\\{\\{(\\w+)}}", page_html, 0, 0);
 
-    view_calls(profile, &(struct view_options){VIEW_FLAT, .thread = "*"}, tables);
-    FOR_EACH_ROW(table, table, tables) {
-        append_markup(out, "<h2>%s <small>%s</small></h2>\n", table->title, table->note);
-        append_table(out, table);
+    for (int i = 0; parts[i]; i++) {
+        if (i % 2)
+            fill_slot(out, parts[i], page);
+        else
+            g_string_append(out, parts[i]);
     }
-}
-
-static void append_summary(GString *out, const struct profile *profile)
-{
-    g_auto(GStrv) headlines = view_headlines(profile);
-    g_auto(GStrv) notes = view_notes(profile);
-
-    for (char **headline = headlines; *headline; headline++)
-        append_markup(out, "<p class=\"headline\">%s</p>\n", *headline);
-    for (char **note = notes; *note; note++)
-        append_markup(out, "<p class=\"note\">%s</p>\n", *note);
 }
 
 static bool render_html(const struct profile *profile, const GString *old G_GNUC_UNUSED,
                         GString *out, GError **error G_GNUC_UNUSED)
 {
     g_autofree char *title = view_title(profile);
-    /* Markup and the names of its slots, by turns. */
-    g_auto(GStrv) parts = g_regex_split_simple("\\{\\{(\\w+)}}", page_html, 0, 0);
+    g_auto(GStrv) headlines = view_headlines(profile);
+    g_autoptr(GPtrArray) tables = view_tables(profile, &(struct view_options){VIEW_SUMMARY});
 
-    for (int i = 0; parts[i]; i++) {
-        if (i % 2 == 0)
-            g_string_append(out, parts[i]);
-        else if (g_str_equal(parts[i], "title"))
-            append_markup(out, "%s", title);
-        else if (g_str_equal(parts[i], "style"))
-            g_string_append(out, page_css);
-        else if (g_str_equal(parts[i], "summary"))
-            append_summary(out, profile);
-        else
-            append_tables(out, profile);
-    }
+    html_append_page(out, &(struct page){title, headlines, tables, profile});
     return true;
 }
 

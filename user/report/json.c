@@ -1,234 +1,163 @@
-/* The stored form of a profile. */
+/* Writes the stored form of a profile, a row to a line. */
+#include "report/json.h"
+
 #include <float.h>
-#include <inttypes.h>
 #include <jansson.h>
 
-#include "fail.h"
 #include "profile/schema.h"
 #include "report/format.h"
 
-#define FORMAT_NAME "bpfprof"
-
-static void add_fields(json_t *object, const struct schema *schema, const void *record);
-
-static json_t *record_to_json(const struct schema *schema, const void *record)
+void json_append_string(GString *out, const char *text)
 {
-    json_t *object = json_object();
+    const char *end = text;
 
-    add_fields(object, schema, record);
-    return object;
+    while (end && g_ascii_isprint(*end) && *end != '"' && *end != '\\' && *end != '<')
+        end++;
+    if (end && !*end) {
+        g_string_append_c(out, '"');
+        g_string_append_len(out, text, end - text);
+        g_string_append_c(out, '"');
+        return;
+    }
+
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    json_auto_t *value = json_string(valid) ?: json_null();
+    char *quoted = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+
+    for (const char *at = quoted; *at; at++)
+        if (*at == '<')
+            g_string_append(out, "\\u003c");
+        else
+            g_string_append_c(out, *at);
+    free(quoted);
 }
 
-static json_t *list_to_json(const struct schema *schema, const GPtrArray *list)
+/* Most of a profile is figures, and printf takes several times as long. */
+void json_append_figure(GString *out, int64_t figure)
 {
-    json_t *array = json_array();
+    char digits[sizeof("9223372036854775807")], *end = digits + sizeof(digits), *at = end;
 
-    for (guint i = 0; i < list->len; i++)
-        json_array_append_new(array, record_to_json(schema, list->pdata[i]));
-    return array;
+    if (figure < 0) {
+        g_string_append(out, "null");
+        return;
+    }
+    do
+        *--at = (char)('0' + figure % 10);
+    while (figure /= 10);
+    g_string_append_len(out, at, end - at);
 }
 
-static json_t *numbers_to_json(const GArray *numbers)
+void json_append_ratio(GString *out, double ratio)
 {
-    json_t *array = numbers ? json_array() : NULL;
-
-    for (guint i = 0; numbers && i < numbers->len; i++)
-        json_array_append_new(array, json_integer(g_array_index(numbers, int64_t, i)));
-    return array;
+    if (ratio < 0)
+        g_string_append(out, "null");
+    else
+        g_string_append_printf(out, "%.*g", ratio < 1e300 ? DBL_DIG : DBL_DECIMAL_DIG, ratio);
 }
 
-static json_t *label_to_json(const char *label)
+void json_begin_item(GString *out)
+{
+    char last = out->str[out->len - 1];
+
+    if (last != '[' && last != '{')
+        g_string_append_c(out, ',');
+}
+
+void json_append_numbers(GString *out, const GArray *numbers)
+{
+    g_string_append(out, numbers ? "[" : "null");
+    for (guint i = 0; numbers && i < numbers->len; i++) {
+        json_begin_item(out);
+        json_append_figure(out, g_array_index(numbers, int64_t, i));
+    }
+    g_string_append(out, numbers ? "]" : "");
+}
+
+static void append_label(GString *out, const char *label)
 {
     guint64 number;
 
     if (label && g_ascii_string_to_unsigned(label, 10, 0, G_MAXINT32, &number, NULL))
-        return json_integer((json_int_t)number);
-    return json_string(label);
+        json_append_figure(out, (int64_t)number);
+    else
+        json_append_string(out, label);
 }
 
-/* Null stands for JSON's null. */
-static json_t *field_to_json(const struct field *field, const void *record)
+static void begin_line(GString *out, int depth)
+{
+    json_begin_item(out);
+    g_string_append_c(out, '\n');
+    while (depth-- > 0)
+        g_string_append_c(out, ' ');
+}
+
+static void append_fields(GString *out, const struct schema *schema, const void *record, int depth);
+
+static void append_record(GString *out, const struct schema *schema, const void *record, int depth)
+{
+    g_string_append(out, record ? "{" : "null");
+    if (record)
+        append_fields(out, schema, record, depth);
+}
+
+static void append_list(GString *out, const struct schema *schema, const GPtrArray *list, int depth)
+{
+    g_string_append_c(out, '[');
+    for (guint i = 0; i < list->len; i++) {
+        begin_line(out, depth + 1);
+        append_record(out, schema, list->pdata[i], depth + 1);
+    }
+    g_string_append_c(out, ']');
+}
+
+static void append_value(GString *out, const struct field *field, const void *member, int depth)
 {
     switch (field->type) {
     case FIELD_FIGURE:
-        return FIELD_OF(int64_t, record, field) < 0
-                   ? NULL
-                   : json_integer(FIELD_OF(int64_t, record, field));
+        return json_append_figure(out, *(const int64_t *)member);
     case FIELD_RATIO:
-        return FIELD_OF(double, record, field) < 0 ? NULL
-                                                   : json_real(FIELD_OF(double, record, field));
+        return json_append_ratio(out, *(const double *)member);
     case FIELD_LABEL:
-        return label_to_json(FIELD_OF(char *, record, field));
+        return append_label(out, *(char *const *)member);
     case FIELD_FLAG:
-        return json_boolean(FIELD_OF(bool, record, field));
+        g_string_append(out, *(const bool *)member ? "true" : "false");
+        return;
     case FIELD_RECORD:
-        return record_to_json(field->schema, &FIELD_OF(char, record, field));
+        return append_record(out, field->schema, member, depth);
     case FIELD_OPTIONAL_RECORD:
-        return FIELD_OF(void *, record, field)
-                   ? record_to_json(field->schema, FIELD_OF(void *, record, field))
-                   : NULL;
+        return append_record(out, field->schema, *(void *const *)member, depth);
     case FIELD_NUMBERS:
-        return numbers_to_json(FIELD_OF(GArray *, record, field));
+        return json_append_numbers(out, *(GArray *const *)member);
     case FIELD_LIST:
-        return list_to_json(field->schema, FIELD_OF(GPtrArray *, record, field));
+        return append_list(out, field->schema, *(GPtrArray *const *)member, depth);
     default:
-        return json_string(FIELD_OF(char *, record, field));
+        return json_append_string(out, *(char *const *)member);
     }
 }
 
-static void add_fields(json_t *object, const struct schema *schema, const void *record)
+/* And the closing brace. */
+static void append_fields(GString *out, const struct schema *schema, const void *record, int depth)
 {
-    for (const struct field *field = schema->fields; field->key; field++)
-        json_object_set_new_nocheck(object, field->key,
-                                    field_to_json(field, record) ?: json_null());
-}
-
-static int append(const char *text, size_t length, void *out)
-{
-    g_string_append_len(out, text, (gssize)length);
-    return 0;
+    for (const struct field *field = schema->fields; field->key; field++) {
+        if (schema == &profile_schema || field->type == FIELD_LIST)
+            begin_line(out, depth + 1);
+        else if (field != schema->fields)
+            g_string_append(out, ", ");
+        g_string_append_c(out, '"');
+        g_string_append(out, field->key);
+        g_string_append(out, "\": ");
+        append_value(out, field, &FIELD_OF(char, record, field), depth + 1);
+    }
+    g_string_append(out, schema == &profile_schema ? "\n}\n" : "}");
 }
 
 static bool render_json(const struct profile *profile, const GString *old G_GNUC_UNUSED,
                         GString *out, GError **error G_GNUC_UNUSED)
 {
-    json_auto_t *root = json_pack("{s:s, s:i}", "format", FORMAT_NAME, "version", PROFILE_VERSION);
-
-    add_fields(root, &profile_schema, profile);
-    /* In ASCII, no name can hold a terminal's control codes. */
-    json_dump_callback(root, append, out,
-                       JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG));
-    g_string_append_c(out, '\n');
+    g_string_append_printf(out, "{\n \"format\": \"%s\",\n \"version\": %d", FORMAT_NAME,
+                           PROFILE_VERSION);
+    append_fields(out, &profile_schema, profile, 0);
     return true;
 }
 
 const struct format json_format = {".json", false, render_json};
-
-static bool read_record(const json_t *object, const struct schema *schema, void *record,
-                        GError **error);
-
-static bool read_figure(const json_t *value, int64_t *figure, GError **error)
-{
-    double number = json_number_value(value);
-
-    /* Tools that keep numbers as doubles write 5.0 and 1e+17. */
-    if (!json_is_number(value) || number < 0 ||
-        (json_is_real(value) && (number >= 0x1p63 || number != (double)(int64_t)number)))
-        return FAIL(error, " must be null or a whole number that is not negative");
-    *figure = json_is_integer(value) ? json_integer_value(value) : (int64_t)number;
-    return true;
-}
-
-static bool read_numbers(const json_t *array, GArray **numbers, GError **error)
-{
-    if (!json_is_array(array) || json_array_size(array) % 2)
-        return FAIL(error, " must be a list of pairs of numbers");
-    *numbers = g_array_sized_new(false, false, sizeof(int64_t), json_array_size(array));
-    g_array_set_size(*numbers, json_array_size(array));
-    for (guint i = 0; i < (*numbers)->len; i++)
-        if (!read_figure(json_array_get(array, i), &g_array_index(*numbers, int64_t, i), error))
-            return false;
-    return true;
-}
-
-static bool read_list(const json_t *array, const struct schema *schema, GPtrArray *list,
-                      GError **error)
-{
-    if (!json_is_array(array))
-        return FAIL(error, " must be a list");
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        if (!read_record(json_array_get(array, i), schema, record_append(list, schema), error)) {
-            g_prefix_error(error, "[%zu]", i);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool read_field(const json_t *value, const struct field *field, void *record, GError **error)
-{
-    /* A key that a later release adds is absent from the files of earlier ones. */
-    if (!value || json_is_null(value))
-        return field->type != FIELD_TEXT || FAIL(error, " is missing");
-    if (field->type == FIELD_LABEL && json_is_integer(value)) {
-        FIELD_OF(char *, record, field) =
-            g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        return true;
-    }
-    switch (field->type) {
-    case FIELD_FIGURE:
-        return read_figure(value, &FIELD_OF(int64_t, record, field), error);
-    case FIELD_RATIO:
-        FIELD_OF(double, record, field) = json_number_value(value);
-        return (json_is_number(value) && json_number_value(value) >= 0) ||
-               FAIL(error, " must be null or a number that is not negative");
-    case FIELD_FLAG:
-        FIELD_OF(bool, record, field) = json_is_true(value);
-        return json_is_boolean(value) || FAIL(error, " must be true or false");
-    case FIELD_RECORD:
-        return read_record(value, field->schema, &FIELD_OF(char, record, field), error);
-    case FIELD_OPTIONAL_RECORD:
-        return read_record(value, field->schema,
-                           FIELD_OF(void *, record, field) = record_new(field->schema), error);
-    case FIELD_NUMBERS:
-        return read_numbers(value, &FIELD_OF(GArray *, record, field), error);
-    case FIELD_LIST:
-        return read_list(value, field->schema, FIELD_OF(GPtrArray *, record, field), error);
-    default:
-        FIELD_OF(char *, record, field) = g_strdup(json_string_value(value));
-        return json_is_string(value) || FAIL(error, " must be a string");
-    }
-}
-
-/* An error's message grows into the path of the bad value. */
-static bool read_record(const json_t *object, const struct schema *schema, void *record,
-                        GError **error)
-{
-    if (!json_is_object(object))
-        return FAIL(error, " must be an object");
-    for (const struct field *field = schema->fields; field->key; field++) {
-        if (!read_field(json_object_get(object, field->key), field, record, error)) {
-            g_prefix_error(error, ".%s", field->key);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool check_header(const json_t *root, GError **error)
-{
-    int64_t version = 0;
-
-    if (g_strcmp0(json_string_value(json_object_get(root, "format")), FORMAT_NAME) != 0)
-        return FAIL(error, "this is JSON, but not a bpfprof profile");
-    if (!read_figure(json_object_get(root, "version"), &version, NULL) || !version)
-        return FAIL(error, "the profile has no valid version");
-    if (version > PROFILE_VERSION)
-        return FAIL(error,
-                    "the profile has format version %" PRId64
-                    ", and this bpfprof reads up to %d. Use a newer one",
-                    version, PROFILE_VERSION);
-    return true;
-}
-
-struct profile *json_parse_profile(const GString *text, GError **error)
-{
-    json_error_t syntax;
-    json_auto_t *root = json_loadb(text->str, text->len, JSON_REJECT_DUPLICATES, &syntax);
-
-    if (!root) {
-        (void)FAIL(error, "%s: line %d: %s",
-                   json_error_code(&syntax) == json_error_premature_end_of_input
-                       ? "the profile is cut short"
-                       : "not a .json profile",
-                   syntax.line, syntax.text);
-        return NULL;
-    }
-
-    struct profile *profile = profile_new();
-
-    if (check_header(root, error) && read_record(root, &profile_schema, profile, error))
-        return profile;
-    profile_free(profile);
-    return NULL;
-}

@@ -6,6 +6,7 @@
 #include "report/units.h"
 
 #define NS_PER_SECOND 1e9
+#define OVERALL_TIMER "Overall CPU Time"
 #define MAX_RUNS G_MAXINT32
 
 struct timer {
@@ -94,6 +95,24 @@ static bool parse_log(const GString *text, GPtrArray *timers, GError **error)
     return true;
 }
 
+GPtrArray *perf_parse_timings(const GString *text, GError **error)
+{
+    g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(free_timer);
+    g_autoptr(GPtrArray) timings = timings_new();
+
+    if (!parse_log(text, log, error) || !(log->len || FAIL(error, "the timer log is empty")))
+        return NULL;
+    FOR_EACH_ROW(timer, timer, log) {
+        double ns = round(timer->seconds * NS_PER_SECOND);
+
+        timings_add(timings,
+                    (struct timing){timer->type, timer->name,
+                                    ns < 0x1p63 ? (int64_t)ns : NOT_MEASURED, NOT_MEASURED,
+                                    .is_overall = !g_ascii_strcasecmp(timer->name, OVERALL_TIMER)});
+    }
+    return g_steal_pointer(&timings);
+}
+
 struct run {
     GPtrArray *timers;
     GHashTable *by_name;
@@ -119,27 +138,11 @@ static void add_time(struct run *run, const char *type, const char *name, const 
     timer->seconds += (double)ns / NS_PER_SECOND;
 }
 
-/* On PoCL, the counts differ only by the commands that were in flight at either end of the run. */
-static int64_t whole_device_time(int64_t ns, int64_t timed, int64_t all, const char *source,
-                                 bool throttled)
-{
-    return !throttled && (timed >= all || g_strcmp0(source, DEVICE_TIME_FROM_POCL) == 0)
-               ? ns
-               : NOT_MEASURED;
-}
-
-static int64_t kernel_time(const struct kernel_row *row)
-{
-    return whole_device_time(row->device_ns, row->timed_launches, row->launches,
-                             row->device_time_source, row->throttled);
-}
-
 /* On the host, time in the calls is the transfers' time only if each call waited. */
 static int64_t transfer_time(const struct transfer_row *row, const char *type)
 {
     if (type == GPU)
-        return whole_device_time(row->device_ns, row->timed_count, row->count,
-                                 row->device_time_source, row->throttled);
+        return whole_transfer_time(row);
     return row->blocking_count == row->count ? row->host_ns : NOT_MEASURED;
 }
 
@@ -161,26 +164,12 @@ static int64_t time_of_transfers(const struct profile *profile, const char *kind
     return any ? ns : NOT_MEASURED;
 }
 
-static int64_t time_of_kernels(const GPtrArray *kernels)
-{
-    int64_t ns = kernels->len ? 0 : NOT_MEASURED;
-
-    for (guint i = 0; i < kernels->len; i++)
-        ns = add_figures(ns, kernel_time(kernels->pdata[i]));
-    return ns;
-}
-
 /* The format has no null, so what was not measured in full gets no line. */
 static void time_run(const struct profile *profile, struct run *run)
 {
-    const struct lost *lost = &profile->lost;
-
-    add_time(run, CPU, "Overall CPU Time", ONEOFF, profile->duration_ns);
-    for (enum loss cause = 0; cause < LOSS_CAUSES; cause++)
-        if (lost->by_cause[cause] > 0 && cause != LOST_HISTOGRAM_FULL &&
-            cause != LOST_PATH_TABLE_FULL && cause != LOST_TICK_BUFFER_FULL &&
-            cause != LOST_STACK_BUFFER_FULL)
-            return;
+    add_time(run, CPU, OVERALL_TIMER, ONEOFF, profile->duration_ns);
+    if (lost_from_sums(&profile->lost))
+        return;
     add_time(run, CPU, "Malloc Time", ACCUM, profile->allocation_ns);
     for (const char *const *type = types; *type; type++) {
         add_time(run, *type, "CPU to GPU Transfer Time", ACCUM,
@@ -188,7 +177,8 @@ static void time_run(const struct profile *profile, struct run *run)
         add_time(run, *type, "GPU to CPU Transfer Time", ACCUM,
                  time_of_transfers(profile, "read", *type));
     }
-    add_time(run, GPU, "COMPUTE:Kernel Execution Time", ACCUM, time_of_kernels(profile->kernels));
+    add_time(run, GPU, "COMPUTE:Kernel Execution Time", ACCUM,
+             whole_time_of_kernels(profile->kernels));
     for (guint i = 0; i < profile->functions->len; i++) {
         const struct function_row *row = profile->functions->pdata[i];
 
@@ -200,7 +190,7 @@ static void time_run(const struct profile *profile, struct run *run)
         g_autofree char *name = g_strconcat("LAUNCH:", row->name, NULL);
 
         add_time(run, CPU, name, ACCUM, row->host_ns);
-        add_time(run, GPU, row->name, ACCUM, kernel_time(row));
+        add_time(run, GPU, row->name, ACCUM, whole_kernel_time(row));
     }
     for (guint i = 0; i < profile->gpu_timers->len; i++) {
         const struct timer_row *row = profile->gpu_timers->pdata[i];

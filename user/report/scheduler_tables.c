@@ -122,6 +122,7 @@ struct table *view_task_lengths(const struct profile *profile)
     struct table *table =
         table_new("Task lengths", "each task's own work, without its children's", columns);
 
+    table->is_ordered = true;
     FOR_EACH_ROW(scheduler_row, scheduler, profile->schedulers)
         add_lengths(table, scheduler);
     return table;

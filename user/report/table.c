@@ -14,9 +14,9 @@ struct table *table_new(const char *title, const char *note, const struct column
 {
     struct table *table = g_new(struct table, 1);
 
-    *table = (struct table){g_strdup(title), note,
-                            columns,         g_array_new(false, false, sizeof(struct row)),
-                            BRIEF_ROWS,      0};
+    *table =
+        (struct table){g_strdup(title), note, columns,
+                       g_array_new(false, false, sizeof(struct row)), .brief_rows = BRIEF_ROWS};
     g_array_set_clear_func(table->rows, clear_row);
     return table;
 }
@@ -43,15 +43,6 @@ double share_of(int64_t part, int64_t whole)
     return part > 0 && whole > 0 ? (double)part / (double)whole : 0;
 }
 
-int64_t sum_of_measured(const GPtrArray *rows, size_t offset)
-{
-    int64_t sum = 0;
-
-    for (guint i = 0; i < rows->len; i++)
-        sum = add_figures(sum, MAX(G_STRUCT_MEMBER(int64_t, rows->pdata[i], offset), 0));
-    return sum;
-}
-
 void add_sentence(GStrvBuilder *sentences, const char *format, ...)
 {
     va_list args;
@@ -63,4 +54,9 @@ void add_sentence(GStrvBuilder *sentences, const char *format, ...)
 
     va_end(args);
     g_strv_builder_add(sentences, sentence);
+}
+
+int64_t mean_of(int64_t sum, int64_t count)
+{
+    return sum >= 0 && count > 0 ? sum / count : NOT_MEASURED;
 }

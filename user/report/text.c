@@ -46,7 +46,7 @@ static char *shorten(const char *text, int width, bool at_end)
     return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - text), text, tail);
 }
 
-static void append_wrapped(GString *out, const char *prefix, const char *text)
+void text_append_wrapped(GString *out, const char *prefix, const char *text)
 {
     int indent = (int)strlen(prefix);
 
@@ -123,7 +123,7 @@ void text_append_table(GString *out, const struct table *table)
     guint left_out = table->rows->len - rows + table->rows_left_out;
 
     g_string_append_c(out, '\n');
-    append_wrapped(out, "", heading);
+    text_append_wrapped(out, "", heading);
     append_row(out, table, &layout, NULL);
     for (guint r = 0; r < rows; r++)
         append_row(out, table, &layout, &g_array_index(table->rows, struct row, r));
@@ -135,18 +135,18 @@ void text_render(const struct profile *profile, const struct view_options *optio
 {
     g_autofree char *title = view_title(profile);
     g_auto(GStrv) headlines = view_headlines(profile);
-    g_auto(GStrv) notes = view_notes(profile);
+    g_auto(GStrv) notes = view_notes(profile, ALL_NOTES);
     g_autoptr(GPtrArray) tables = view_tables(profile, options);
 
-    append_wrapped(out, "", title);
+    text_append_wrapped(out, "", title);
     for (char **headline = headlines; *headline && options->view == VIEW_SUMMARY; headline++)
-        append_wrapped(out, "  ", *headline);
+        text_append_wrapped(out, "  ", *headline);
     for (char **note = notes; *note; note++)
-        append_wrapped(out, "! ", *note);
+        text_append_wrapped(out, "! ", *note);
     if (!tables->len && options->view != VIEW_SUMMARY)
-        append_wrapped(out, "  ",
-                       options->thread ? "No such thread made a probed call."
-                                       : "No call was probed.");
+        text_append_wrapped(out, "  ",
+                            options->thread ? "No such thread made a probed call."
+                                            : "No call was probed.");
     for (guint i = 0; i < tables->len; i++)
         if (((struct table *)tables->pdata[i])->brief_rows)
             text_append_table(out, tables->pdata[i]);

@@ -12,6 +12,7 @@ static struct table *view_average_tick(const struct ticks *ticks)
                            ? ((struct tick_function_row *)ticks->functions->pdata[0])->total_ns
                            : 0;
 
+    table->section = "Ticks";
     FOR_EACH_ROW(tick_function_row, row, ticks->functions)
         ADD_ROW(table, share_of(row->total_ns, whole_ns), printable(row->name),
                 at_least(format_ratio(row->calls_per_tick), row->throttled),
@@ -39,6 +40,8 @@ static struct table *view_slow_tick(const struct slow_tick_row *tick, guint rank
                 indented(call->name, call->depth), format_time(call->offset_ns),
                 format_count(call->calls), format_time(call->total_ns),
                 format_percent(call->total_ns, tick->duration_ns));
+    table->section = "Ticks";
+    table->is_ordered = true;
     if (rank > TICKS_IN_SUMMARY)
         table->brief_rows = 0;
     return table;

@@ -84,6 +84,13 @@ char *format_count_of(int64_t count, const char *one, const char *many)
 
 char *printable(const char *text)
 {
+    const char *plain_end = text;
+
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    if (!*plain_end)
+        return g_strdup(text);
+
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_new(NULL);
 
@@ -96,6 +103,16 @@ char *printable(const char *text)
             g_string_append_printf(out, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
     }
     return g_string_free(out, false);
+}
+
+char *printable_start(const char *text, long length)
+{
+    g_autofree char *whole = printable(text);
+
+    if (g_utf8_strlen(whole, -1) <= length)
+        return g_steal_pointer(&whole);
+    *g_utf8_offset_to_pointer(whole, length - 1) = '\0';
+    return g_strconcat(whole, "\u2026", NULL);
 }
 
 char *at_least(char *figure, bool is_lower_bound)

@@ -19,5 +19,8 @@ char *format_count_of(int64_t count, const char *one, const char *many);
 /* Valid UTF-8 with control and formatting characters spelled out, so that it stays text. */
 char *printable(const char *text);
 
+/* As printable(), and cut to so many characters, of which the last is then an ellipsis. */
+char *printable_start(const char *text, long length);
+
 /* A plus sign marks a lower bound. Takes the text. */
 char *at_least(char *figure, bool is_lower_bound);

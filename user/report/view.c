@@ -4,6 +4,7 @@
 
 #include "profile/schema.h"
 #include "report/gpu_tables.h"
+#include "report/process_tables.h"
 #include "report/scheduler_tables.h"
 #include "report/units.h"
 
@@ -35,7 +36,6 @@ static struct table *view_kernels(const GPtrArray *kernels)
 
     for (guint i = 0; i < kernels->len; i++) {
         const struct kernel_row *row = kernels->pdata[i];
-        bool timed = row->timed_launches > 0 && row->device_ns >= 0;
 
         ADD_ROW(table,
                 device_ns ? share_of(row->device_ns, device_ns) : share_of(row->launches, launches),
@@ -44,7 +44,7 @@ static struct table *view_kernels(const GPtrArray *kernels)
                 format_count(row->timed_launches),
                 at_least(format_time(row->device_ns), row->throttled),
                 format_percent(row->device_ns, device_ns), format_time(row->device_min_ns),
-                format_time(timed ? row->device_ns / row->timed_launches : NOT_MEASURED),
+                format_time(mean_of(row->device_ns, row->timed_launches)),
                 format_time(row->device_max_ns), printable(row->device_time_source ?: "-"));
     }
     return table;
@@ -77,10 +77,34 @@ static struct table *view_transfers(const GPtrArray *transfers)
     return table;
 }
 
-static void add_tables(GPtrArray *tables, struct table *const *more)
+static void add_to(GPtrArray *tables, const char *section, struct table *const *more)
 {
-    for (; *more; more++)
+    for (; *more; more++) {
+        (*more)->section = section;
         g_ptr_array_add(tables, *more);
+    }
+}
+
+#define ADD_TO(tables, section, ...) add_to(tables, section, (struct table *[]){__VA_ARGS__, NULL})
+
+static void add_details(GPtrArray *tables, const struct profile *profile)
+{
+    view_ticks(profile->ticks, tables);
+    ADD_TO(tables, "Calls", view_ranges(profile->ranges));
+    ADD_TO(tables, "Transfers", view_transfers(profile->transfers));
+    ADD_TO(tables, "Calls", view_waits(profile->waits));
+    ADD_TO(tables, "Kernels", view_devices(profile->devices), view_start_delays(profile->kernels),
+           view_timers(profile->gpu_timers));
+    ADD_TO(tables, "Schedulers", view_regions(profile), view_speedups(profile),
+           view_task_lengths(profile), view_workers(profile), view_victims(profile));
+    ADD_TO(tables, "Threads", view_thread_times(profile), view_stack_use(profile),
+           view_depths(profile));
+    ADD_TO(tables, "Calls", view_stacks(profile->stacks));
+    ADD_TO(tables, "Contexts", view_contexts(profile->contexts),
+           view_work_by_context(profile->contexts));
+    ADD_TO(tables, "Kernels", view_longest_kernels(profile->longest_kernels));
+    ADD_TO(tables, "Transfers", view_longest_transfers(profile->longest_transfers));
+    ADD_TO(tables, "Kernels", view_shapes(profile->launch_shapes));
 }
 
 GPtrArray *view_tables(const struct profile *profile, const struct view_options *options)
@@ -88,23 +112,13 @@ GPtrArray *view_tables(const struct profile *profile, const struct view_options 
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     bool is_summary = options->view == VIEW_SUMMARY;
 
-    if (is_summary)
-        g_ptr_array_add(tables, view_kernels(profile->kernels));
-    view_calls(profile, options, tables);
     if (is_summary) {
-        view_ticks(profile->ticks, tables);
-        add_tables(tables,
-                   (struct table *[]){
-                       view_ranges(profile->ranges), view_transfers(profile->transfers),
-                       view_waits(profile->waits), view_timers(profile->gpu_timers),
-                       view_regions(profile), view_speedups(profile), view_task_lengths(profile),
-                       view_workers(profile), view_victims(profile), view_thread_times(profile),
-                       view_stack_use(profile), view_depths(profile), view_stacks(profile->stacks),
-                       view_contexts(profile->contexts), view_work_by_context(profile->contexts),
-                       view_longest_kernels(profile->longest_kernels),
-                       view_longest_transfers(profile->longest_transfers),
-                       view_shapes(profile->launch_shapes), NULL});
+        ADD_TO(tables, "Processes", view_processes(profile), view_imbalance(profile));
+        ADD_TO(tables, "Kernels", view_kernels(profile->kernels));
     }
+    view_calls(profile, options, tables);
+    if (is_summary)
+        add_details(tables, profile);
     for (guint i = tables->len; i-- > 0;) {
         struct table *table = tables->pdata[i];
 
@@ -122,6 +136,11 @@ char *view_title(const struct profile *profile)
     g_autofree char *pid = format_id(profile->pid);
     g_autofree char *duration = format_time(profile->duration_ns);
 
+    if (profile->processes->len > 1)
+        return g_strdup_printf("%s (%u processes), %s", program, profile->processes->len, duration);
+    if (profile->rank >= 0)
+        return g_strdup_printf("%s (rank %" PRId64 ", pid %s), %s", program, profile->rank, pid,
+                               duration);
     return g_strdup_printf("%s (pid %s), %s", program, pid, duration);
 }
 
@@ -157,6 +176,7 @@ GStrv view_headlines(const struct profile *profile)
 {
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
 
+    describe_processes(profile, sentences);
     describe_calls(profile, sentences);
     if (profile->kernels->len)
         describe_kernels(profile->kernels, sentences);
@@ -171,24 +191,20 @@ static void explain_missing_device_time(const GPtrArray *kernels, GStrvBuilder *
 {
     bool in_opencl = false, in_hip = false;
 
-    for (guint i = 0; i < kernels->len; i++) {
-        const struct kernel_row *row = kernels->pdata[i];
-
+    FOR_EACH_ROW(kernel_row, row, kernels)
         if (row->device_ns < 0)
             *(g_str_equal(row->api, "hip") ? &in_hip : &in_opencl) = true;
-    }
     if (in_opencl)
-        add_sentence(sentences, "Some kernels have no device time. Except on PoCL, it shows only "
-                                "when the program asks clGetEventProfilingInfo for a launch's "
-                                "start and end.");
+        add_sentence(sentences, "Some kernels have no device time. --agent measures it. Without "
+                                "that, it shows only on PoCL, or when the program asks "
+                                "clGetEventProfilingInfo for a launch's start and end.");
     if (in_hip)
-        add_sentence(sentences, "HIP kernels have no device time: the runtime takes none unless a "
-                                "tracer in the process, such as rocprofv3, asks for it.");
+        add_sentence(sentences, "HIP kernels have no device time: the runtime takes none unless "
+                                "code in the process asks for it. --agent does.");
 }
 
-GStrv view_notes(const struct profile *profile)
+static void tell_losses(const struct profile *profile, GStrvBuilder *sentences)
 {
-    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
     /* The first field is the total. */
     for (const struct field *cause = lost_schema.fields + 1; cause->key; cause++) {
         int64_t count = FIELD_OF(int64_t, &profile->lost, cause);
@@ -197,10 +213,21 @@ GStrv view_notes(const struct profile *profile)
             add_sentence(sentences, "Lost: %" PRId64 " (%s). The figures are incomplete.", count,
                          cause->key);
     }
-    for (guint i = 0; i < profile->findings->len; i++)
-        add_sentence(sentences, "%s", ((struct finding *)profile->findings->pdata[i])->message);
-    explain_missing_device_time(profile->kernels, sentences);
-    explain_missing_spans(profile, sentences);
-    explain_calls(profile, sentences);
+}
+
+GStrv view_notes(const struct profile *profile, enum notes which)
+{
+    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
+
+    if (which & NOTE_LOSSES)
+        tell_losses(profile, sentences);
+    if (which & NOTE_FINDINGS)
+        FOR_EACH_ROW(finding, finding, profile->findings)
+            add_sentence(sentences, "%s", finding->message);
+    if (which & NOTE_LIMITS) {
+        explain_missing_device_time(profile->kernels, sentences);
+        explain_missing_spans(profile, sentences);
+        explain_calls(profile, sentences);
+    }
     return g_strv_builder_end(sentences);
 }
