@@ -118,7 +118,8 @@ const tests = {
         assert.deepEqual(await page.texts('[data-title=Processes] td:first-child'), ['demo-service[3678]', 'app[7]']);
         bpfprof('diff', old, 'everything.json', '-o', 'diff.html');
         await page.open('diff.html');
-        assert.deepEqual(await page.texts('[data-title=Slower] td:nth-child(-n+4)'), ['wall time', 'run', '1.00s', '2.00s']);
+        assert.deepEqual(await page.texts('[data-title=Slower] td:nth-child(-n+4)'),
+            ['blur', 'kernel', '89.1ms', '1.20s', 'wall time', 'run', '1.00s', '2.00s']);
     },
 
     async aLargeProfileIsWholeButDrawsFewRows(page) {

@@ -19,6 +19,9 @@ test_wrong_usage_exits_with_2() {
     expect_failure 2 'Use one of .json .perf .html' bpfprof -o out.txt -- true
     expect_failure 2 'put -- before it' bpfprof true
     expect_failure 2 'one .json profile' bpfprof report
+    expect_failure 2 'profiles to merge' bpfprof merge -o all.json
+    expect_failure 2 'or two .perf files' bpfprof diff a.json b.perf
+    expect_failure 2 'needs a percentage' bpfprof diff a.json b.json --fail-over much
 }
 
 test_what_would_fail_is_said_before_profiling() {
@@ -65,15 +68,17 @@ test_duration_ends_the_run_and_leaves_the_target_running() {
 test_report_gives_what_the_live_run_gave_without_root() {
     share_bpfprof
     start_subject opencl_counts
-    attach -o live.html -o live.perf
+    local ending endings=(html perf csv folded callgrind trace.json dot prom)
+    attach "${endings[@]/#/-olive.}"
     finish
     as_nobody ./bpfprof report profile.json | cmp - summary
-    bpfprof report profile.json -o again.json -o again.html -o again.perf
+    bpfprof report profile.json -o again.json "${endings[@]/#/-oagain.}"
     cmp profile.json again.json
-    cmp live.html again.html
-    cmp live.perf again.perf
+    for ending in "${endings[@]}"; do
+        cmp "live.$ending" "again.$ending"
+    done
     absent '.{81}' summary
-    absent '(src|href)=|url\(|<script' live.html
+    absent 'src=|href="[^#]|url\(' live.html
 
     # One read in two does not block, so the host's time of reads was not measured in full.
     grep -qE '^CPU, Overall CPU Time, ONEOFF, [0-9]+\.[0-9]{6}, 1$' live.perf

@@ -75,6 +75,8 @@ static void bad_input_is_refused_with_its_cause(void **state)
         {"{\"traceEvents\": []}", "not a bpfprof profile"},
         {"{\"format\": \"bpfprof\"}", "no valid version"},
         {"{\"format\": \"bpfprof\", \"version\": 2}", "version 2"},
+        {HEADER "\"pid\": 1, \"pid\": 2}", "duplicate"},
+        {HEADER "\"pid\": 1} {}", "not a .json profile"},
         {HEADER "\"pid\": -4}", ".pid must be"},
         {HEADER "\"pid\": 1.5}", ".pid must be"},
         {HEADER "\"kernels\": {}}", ".kernels must be a list"},
@@ -90,5 +92,41 @@ static void bad_input_is_refused_with_its_cause(void **state)
     }
 }
 
-RUN_TESTS(TEST(any_profile_survives_saving_and_loading), TEST(a_version_1_profile_opens_whole),
+/* The reader does its own brackets and plain values, so jansson is the judge of it. */
+static void damaged_json_is_read_as_jansson_reads_it(void **state)
+{
+    static const char bytes[] = "{}[],:\"\\ \n019.e-ntf\xc3";
+    g_autoptr(Profile) original = profile_with(
+        "'pid': 120, 'later': {'a': [1]}, 'ticks': {'per_second': 1.5, 'histogram': [16, 2]},"
+        "'kernels': [{'name': 'a\\u00e9', 'api': 'hip', 'device': 3, 'throttled': true}]");
+    g_autofree char *saved = render(&json_format, original);
+    int accepted = 0;
+
+    for (int trial = 0; trial < 5000; trial++) {
+        g_autofree char *text = g_strdup(saved);
+
+        text[g_random_int_range(0, (int)strlen(text))] =
+            bytes[g_random_int_range(0, sizeof(bytes))];
+
+        g_autoptr(Profile) profile = parse(text, NULL);
+        json_auto_t *tree = json_loads(text, 0, NULL);
+
+        if (!profile)
+            continue;
+        assert_non_null(tree);
+
+        char *sorted = json_dumps(tree, JSON_SORT_KEYS | JSON_COMPACT);
+        g_autoptr(Profile) same = parse(sorted, NULL);
+        g_autofree char *first = render(&json_format, profile),
+                        *second = render(&json_format, same);
+
+        assert_string_equal(first, second);
+        free(sorted);
+        accepted++;
+    }
+    assert_in_range(accepted, 500, 4500);
+}
+
+RUN_TESTS(TEST(damaged_json_is_read_as_jansson_reads_it),
+          TEST(any_profile_survives_saving_and_loading), TEST(a_version_1_profile_opens_whole),
           TEST(what_is_absent_is_not_measured), TEST(bad_input_is_refused_with_its_cause))

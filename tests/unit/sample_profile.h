@@ -57,11 +57,20 @@ static inline char *random_name(void)
     return g_string_free(name, false);
 }
 
+/* Mostly a believable one. */
+static inline int64_t random_figure(void)
+{
+    static const int64_t odd[] = {NOT_MEASURED, 0, 1, 2, G_MAXINT64};
+
+    return g_random_int_range(0, 4) ? (int64_t)random_magnitude(44) - 1
+                                    : odd[g_random_int_range(0, G_N_ELEMENTS(odd))];
+}
+
 static inline void fill_randomly(const struct schema *schema, void *record)
 {
     for (const struct field *field = schema->fields; field->key; field++) {
         if (field->type == FIELD_FIGURE)
-            FIELD_OF(int64_t, record, field) = (int64_t)random_magnitude(44) - 1;
+            FIELD_OF(int64_t, record, field) = random_figure();
         else if (field->type == FIELD_RATIO)
             FIELD_OF(double, record, field) = ratio_of(g_random_double_range(0, 1e4));
         else if (field->type == FIELD_FLAG)
@@ -74,7 +83,7 @@ static inline void fill_randomly(const struct schema *schema, void *record)
         else if (field->type == FIELD_NUMBERS)
             FIELD_OF(GArray *, record, field) = g_array_append_vals(
                 g_array_new(false, false, sizeof(int64_t)),
-                (int64_t[]){(int64_t)random_magnitude(40), (int64_t)random_magnitude(20)}, 2);
+                (int64_t[]){(int64_t)random_magnitude(63), (int64_t)random_magnitude(63)}, 2);
         else if (field->type != FIELD_LIST)
             FIELD_OF(char *, record, field) = random_name();
         else

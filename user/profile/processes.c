@@ -86,11 +86,23 @@ static int widest_first(const void *left, const void *right)
     return larger_first(a->max_ns - a->mean_ns, b->max_ns - b->mean_ns);
 }
 
+static bool every_launch_has_a_process(const struct profile *profile)
+{
+    int64_t launches = 0;
+
+    FOR_EACH_ROW(context_row, context, profile->contexts)
+        if (process_numbered(profile, context->process))
+            launches = add_figures(launches, SUM(context->kernels, kernel_row, launches));
+    return launches == SUM(profile->kernels, kernel_row, launches);
+}
+
 GPtrArray *spreads_of(const struct profile *profile)
 {
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) kernels = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    const bool lost = lost_from_sums(&profile->lost),
+               knows_launchers = every_launch_has_a_process(profile);
     const struct process_row *process;
 
     if (profile->processes->len < 2)
@@ -108,8 +120,10 @@ GPtrArray *spreads_of(const struct profile *profile)
                     kernels, all, process,
                     (struct spread){row->name, true, .is_lower_bound = whole_kernel_time(row) < 0},
                     row->device_ns);
-    FOR_EACH_ROW(tally, tally, all)
+    FOR_EACH_ROW(tally, tally, all) {
+        tally->spread.is_lower_bound |= lost || (tally->spread.is_kernel && !knows_launchers);
         describe(tally, profile->processes);
+    }
     g_ptr_array_sort(all, widest_first);
     for (guint i = all->len; i-- > 0;)
         if (!((struct spread *)all->pdata[i])->max_ns)

@@ -55,7 +55,7 @@ static void fill_slot(GString *out, const char *slot, const struct page *page)
         html_append_data(out, page);
     else if (g_str_equal(slot, "headlines"))
         for (char **headline = page->headlines; *headline; headline++)
-            append_markup(out, "%s\n", *headline);
+            append_markup(out, "<li>%s</li>\n", *headline);
     else if (page->profile)
         html_append_overview(out, page->profile);
 }

@@ -3,6 +3,7 @@
 #include "report/html.h"
 #include "report/json.h"
 #include "report/process_tables.h"
+#include "report/scheduler_tables.h"
 #include "report/tracks.h"
 #include "report/units.h"
 
@@ -114,29 +115,49 @@ static void append_thread(const struct writer *writer, const struct profile *pro
     g_string_append(out, "]}" END_DATA);
 }
 
+static void append_parallelism(const struct writer *writer, const char *name,
+                               const struct region_row *row)
+{
+    GString *out = writer->out;
+
+    begin(out, "{\"name\":");
+    json_append_figure(out, number_of(writer, name));
+    append_key(out, "work", "");
+    json_append_figure(out, row->work_ns);
+    append_key(out, "span", "");
+    json_append_figure(out, row->span_ns);
+    append_key(out, "parallelism", "");
+    json_append_ratio(out, row->parallelism);
+    append_key(out, "speedups", "[");
+    FOR_EACH_ROW(speedup_row, speedup, row->speedups) {
+        if (speedup->cores <= 0 || speedup->at_least <= 0 || speedup->at_most <= 0)
+            continue;
+        begin(out, "[");
+        g_string_append_printf(out, "%" G_GINT64_FORMAT ",%g,%g]", speedup->cores,
+                               speedup->at_least, speedup->at_most);
+    }
+    g_string_append(out, "]}");
+}
+
 static void append_scheduler(const struct writer *writer, const struct scheduler_row *scheduler)
 {
     GString *out = writer->out;
 
     begin(out, "{\"runtime\":");
     json_append_figure(out, number_of(writer, scheduler->runtime));
-    append_key(out, "work", "");
-    json_append_figure(out, scheduler->work_ns);
-    append_key(out, "span", "");
-    json_append_figure(out, scheduler->span_ns);
-    append_key(out, "parallelism", "");
-    json_append_ratio(out, scheduler->parallelism);
     append_key(out, "steals", "[");
     FOR_EACH_ROW(steal_row, row, scheduler->steal_matrix)
         FIGURES(out, row->thief, row->victim, row->steals);
-    g_string_append(out, "],\"speedups\":[");
-    FOR_EACH_ROW(speedup_row, row, scheduler->speedups) {
-        if (row->cores <= 0 || row->at_least <= 0 || row->at_most <= 0)
-            continue;
-        begin(out, "[");
-        g_string_append_printf(out, "%" G_GINT64_FORMAT ",%g,%g]", row->cores, row->at_least,
-                               row->at_most);
-    }
+    g_string_append(out, "],\"regions\":[");
+    if (scheduler->work_ns >= 0)
+        append_parallelism(writer, "all regions",
+                           &(struct region_row){.work_ns = scheduler->work_ns,
+                                                .span_ns = scheduler->span_ns,
+                                                .parallelism = scheduler->parallelism,
+                                                .speedups = scheduler->speedups});
+    FOR_EACH_ROW(region_row, row, scheduler->regions)
+        if (row->speedups->len)
+            append_parallelism(writer, region_name(row), row);
     g_string_append(out, "]}");
 }
 
@@ -155,7 +176,9 @@ static void append_timeline(const struct writer *writer, const struct profile *p
                 ? g_strdup_printf("%" G_GINT64_FORMAT ": %s", track->pid, track->name)
                 : g_strdup(track->name);
 
-        append_text(out, NULL, name);
+        begin(out, "{");
+        append_text(out, "label", name);
+        append_key(out, "isDevice", track->tid >= FIRST_DEVICE_TID ? "true}" : "false}");
     }
     g_string_append(out, "],\"events\":[");
     FOR_EACH_ROW(placed_event, event, tracks.events)

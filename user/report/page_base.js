@@ -10,13 +10,12 @@
  *            columns: Column[], rows: Row[]}} Table
  */
 /**
- * @typedef {object} Scheduler
- * @property {number} runtime
- * @property {Figure} work
- * @property {Figure} span
- * @property {Figure} parallelism
- * @property {[thief: Figure, victim: Figure, steals: Figure][]} steals
- * @property {[cores: number, least: number, most: number][]} speedups
+ * @typedef {{name: number, work: Figure, span: Figure, parallelism: Figure,
+ *            speedups: [cores: number, least: number, most: number][]}} Region
+ */
+/**
+ * @typedef {{runtime: number, regions: Region[],
+ *            steals: [thief: Figure, victim: Figure, steals: Figure][]}} Scheduler
  */
 /**
  * @typedef {object} ThreadData
@@ -27,7 +26,7 @@
 /**
  * @typedef {object} Timeline
  * @property {string} extent
- * @property {string[]} tracks
+ * @property {{label: string, isDevice: boolean}[]} tracks
  * @property {[name: number, track: number, start: number, duration: number, launch: Figure,
  *             throttled: number][]} events
  */

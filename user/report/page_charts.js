@@ -87,7 +87,7 @@ function heatMap(scheduler) {
         [html('div', {class: 'scroll', tabindex: 0}, [table])]);
 }
 
-/** @param {Scheduler['speedups']} speedups */
+/** @param {Region['speedups']} speedups */
 function speedupChart(speedups) {
     const points = [[1, 1, 1], ...speedups], width = 460, height = 150;
     const top = 4 * Math.ceil(largest(points.map(point => point[2])) / 4);
@@ -112,19 +112,29 @@ function speedupChart(speedups) {
 }
 
 /** @param {Scheduler} scheduler */
-function workAndSpan({runtime, work, span, parallelism, speedups}) {
-    const figures = [['work', formatTime(work)], ['span', formatTime(span)],
-        ['parallelism', parallelism?.toFixed(1) ?? '-']];
-    return card(`Work and span in ${data.names[runtime]}`,
-        speedups.length ? 'the least and most speed-up that they allow' : '', [
+function workAndSpan({runtime, regions}) {
+    const content = html('div');
+    const choice = html('select', {'aria-label': 'Region'},
+        regions.map(region => html('option', {}, [shorten(data.names[region.name])])));
+    const show = () => {
+        const {work, span, parallelism, speedups} = regions[choice.selectedIndex];
+        const figures = [['work', formatTime(work)], ['span', formatTime(span)],
+            ['parallelism', parallelism?.toFixed(1) ?? '-']];
+        content.replaceChildren(
             html('div', {class: 'figures'}, figures.map(([name, value]) =>
                 html('span', {}, [html('b', {}, [value]), name]))),
-            ...speedups.length ? [speedupChart(speedups)] : []]);
+            ...speedups.length ? [speedupChart(speedups)] : []);
+    };
+    choice.selectedIndex = Math.max(regions.findIndex(region => region.speedups.length), 0);
+    choice.addEventListener('change', show);
+    show();
+    return card(`Work and span in ${data.names[runtime]}`,
+        'and the least and most speed-up that they allow', [choice, content]);
 }
 
 /** @param {Scheduler} scheduler */
 function schedulerCharts(scheduler) {
     const cards = [...scheduler.steals.length ? [heatMap(scheduler)] : [],
-        ...scheduler.work === null ? [] : [workAndSpan(scheduler)]];
+        ...scheduler.regions.length ? [workAndSpan(scheduler)] : []];
     return cards.length ? [html('div', {class: 'cards'}, cards)] : [];
 }

@@ -8,6 +8,7 @@
  * @property {number} end
  * @property {number} lane
  * @property {boolean} throttled
+ * @property {boolean} isLaunched
  * @property {Slice[]} linked A launch's work on the device, or that work's launch.
  */
 
@@ -25,9 +26,10 @@ const SHORTEST_VIEW_NS = 100;
 function layOut({tracks, events}) {
     const hues = data.names.map(hueOf);
     /** @type {Slice[]} */
-    const slices = events.map(([name, , start, duration, , throttled]) => ({name: data.names[name],
-        hue: hues[name], start, end: start + duration, lane: -1, throttled: throttled > 0, linked: []}));
-    const byTrack = tracks.map(label => ({label, slices: /** @type {Slice[]} */ ([])}));
+    const slices = events.map(([name, , start, duration, launch, throttled]) => ({
+        name: data.names[name], hue: hues[name], start, end: start + duration, lane: -1,
+        throttled: throttled > 0, isLaunched: launch !== null, linked: []}));
+    const byTrack = tracks.map(track => ({...track, slices: /** @type {Slice[]} */ ([])}));
     events.forEach(([, track, , , launch], i) => {
         byTrack[track].slices.push(slices[i]);
         if (launch === null) return;
@@ -36,7 +38,7 @@ function layOut({tracks, events}) {
     });
     /** @type {{label: string, slices: Slice[]}[]} */
     const lanes = [];
-    for (const track of byTrack.sort((a, b) => +/^(\d+: )?device /.test(b.label) - +/^(\d+: )?device /.test(a.label))) {
+    for (const track of byTrack.sort((a, b) => +b.isDevice - +a.isDevice)) {
         const first = lanes.length, ends = [];
         for (const slice of track.slices.sort((a, b) => a.start - b.start || b.end - a.end)) {
             while (ends.length && ends[ends.length - 1] <= slice.start) ends.pop();
@@ -51,10 +53,11 @@ function layOut({tracks, events}) {
 }
 
 /** @param {Slice} slice */
-function describeSlice({name, start, end, throttled, linked}) {
-    const links = linked.slice(0, 3).map(other => other.start >= start ?
-        `; launched ${shorten(other.name)}, which began ${formatTime(other.start - start)} later` :
-        `; launched by ${shorten(other.name)} ${formatTime(start - other.start)} before`);
+function describeSlice({name, start, end, throttled, isLaunched, linked}) {
+    const gap = (/** @type {Slice} */ other) => formatTime(Math.abs(other.start - start));
+    const links = linked.slice(0, 3).map(other => !isLaunched ?
+        `; launched ${shorten(other.name)}, which began ${gap(other)} later` :
+        `; launched by ${shorten(other.name)} ${gap(other)} before`);
     return `${formatTime(end - start)} at ${formatTime(start)}: ${name}` +
         `${throttled ? ' (throttled: later ones are missing)' : ''}${links.join('')}`;
 }

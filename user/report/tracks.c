@@ -4,7 +4,6 @@
 
 #include "report/units.h"
 
-#define FIRST_DEVICE_TID (1 << 23) /* Linux's ids end at half of this */
 #define MAX_LANES 32
 
 struct placing {

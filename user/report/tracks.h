@@ -3,6 +3,8 @@
 
 #include "profile/profile.h"
 
+#define FIRST_DEVICE_TID (1 << 23) /* Linux's ids end at half of this */
+
 struct track {
     char *name;       /* printable */
     int64_t pid, tid; /* a device's has a tid that no thread can have */
