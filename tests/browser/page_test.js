@@ -122,6 +122,19 @@ const tests = {
             ['blur', 'kernel', '89.1ms', '1.20s', 'wall time', 'run', '1.00s', '2.00s']);
     },
 
+    async nonsenseFiguresBreakNothing(page) {
+        const odd = [0, 1, 2, 1e9, 2 ** 62, null];
+        let seed = 1;
+        const draw = count => (seed = seed * 48271 % 2147483647) % count;
+        for (let trial = 0; trial < 20; trial++) {
+            const profile = JSON.parse(JSON.stringify(everything()), (key, value) =>
+                typeof value !== 'number' || key === 'version' || draw(3) ? value :
+                odd[draw(odd.length - /^\d/.test(key))]);
+            await page.open(pageOf('nonsense', profile));
+            assert.equal((await page.texts('nav button')).length, 1);
+        }
+    },
+
     async aLargeProfileIsWholeButDrawsFewRows(page) {
         console.log(`opened in ${Math.round(await page.open(pageOf('large', large())))} ms`);
         assert.equal(await page.run(() => document.querySelectorAll('option').length), 256 + 1);

@@ -83,7 +83,8 @@ static int widest_first(const void *left, const void *right)
 {
     const struct spread *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return larger_first(a->max_ns - a->mean_ns, b->max_ns - b->mean_ns);
+    return larger_first(a->max_ns - a->mean_ns, b->max_ns - b->mean_ns)
+               ?: larger_first(a->max_ns, b->max_ns);
 }
 
 static bool every_launch_has_a_process(const struct profile *profile)
@@ -125,8 +126,7 @@ GPtrArray *spreads_of(const struct profile *profile)
         describe(tally, profile->processes);
     }
     g_ptr_array_sort(all, widest_first);
-    for (guint i = all->len; i-- > 0;)
-        if (!((struct spread *)all->pdata[i])->max_ns)
-            g_ptr_array_remove_index(all, i);
+    while (all->len && !((struct spread *)all->pdata[all->len - 1])->max_ns)
+        g_ptr_array_remove_index(all, all->len - 1);
     return all;
 }

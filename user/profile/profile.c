@@ -125,12 +125,22 @@ static int compare_functions(const void *left, const void *right)
     return larger_first(own_time(&a->time), own_time(&b->time)) ?: strcmp(a->name, b->name);
 }
 
-static int compare_threads(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right, void *own_times)
 {
     const struct thread_row *a = *(void *const *)left, *b = *(void *const *)right;
-    int by_time = larger_first(own_time_of_all(a->functions), own_time_of_all(b->functions));
+    int by_time = larger_first((int64_t)g_hash_table_lookup(own_times, a),
+                               (int64_t)g_hash_table_lookup(own_times, b));
 
     return by_time ?: larger_first(a->steals, b->steals) ?: larger_first(b->tid, a->tid);
+}
+
+static void sort_threads(GPtrArray *threads)
+{
+    g_autoptr(GHashTable) own_times = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH_ROW(thread_row, thread, threads)
+        g_hash_table_insert(own_times, thread, (void *)own_time_of_all(thread->functions));
+    g_ptr_array_sort_with_data(threads, compare_threads, own_times);
 }
 
 static int compare_kernels(const void *left, const void *right)
@@ -175,7 +185,7 @@ void sort_by_figure(GPtrArray *rows, size_t offset)
 void profile_sort(struct profile *profile)
 {
     g_ptr_array_sort(profile->functions, compare_functions);
-    g_ptr_array_sort(profile->threads, compare_threads);
+    sort_threads(profile->threads);
     g_ptr_array_sort(profile->kernels, compare_kernels);
     g_ptr_array_sort(profile->transfers, compare_transfers);
     g_ptr_array_sort(profile->contexts, compare_contexts);

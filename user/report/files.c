@@ -9,7 +9,7 @@
 #include "fail.h"
 #include "report/format.h"
 
-#define MAX_INPUT_MIB 256
+#define MAX_INPUT_MIB 1024
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct format *const formats[] = {&json_format,  &perf_format,   &html_format,

@@ -1,7 +1,7 @@
 /*
  * Reads a profile straight into the model: a tree of the whole file would take ten times its size.
  * Only brackets and the plainest values are read here. Jansson gets every other value, and the
- * whole file when something is wrong with it.
+ * whole of a small file when something is wrong with it.
  */
 #include <inttypes.h>
 #include <jansson.h>
@@ -12,6 +12,7 @@
 #include "report/json.h"
 
 #define MAX_PLAIN_DIGITS 18
+#define LARGEST_TREE_BYTES (64 << 20)
 
 struct reader {
     const char *at, *end; /* a null byte follows the end */
@@ -275,7 +276,10 @@ struct profile *json_parse_profile(const GString *text, GError **error)
         ((!peek(&reader) && reader.at == reader.end) ||
          FAIL(&bad_value, "more follows the profile")))
         return check_header(header, error) ? g_steal_pointer(&profile) : NULL;
-    if (check_syntax_and_header(text, error))
+    if (text->len > LARGEST_TREE_BYTES)
+        (void)FAIL(error, "the profile is damaged or cut short at byte %td of %zu: %s",
+                   reader.at - text->str, text->len, bad_value->message);
+    else if (check_syntax_and_header(text, error))
         g_propagate_error(error, g_steal_pointer(&bad_value));
     return NULL;
 }

@@ -102,7 +102,7 @@ static void describe_extremes(const GPtrArray *processes, size_t offset, const c
                     *most_time = format_time(TIME_OF(most));
     g_autofree char *least_name = process_label(least), *most_name = process_label(most);
 
-    if (mean_ns > 0)
+    if (mean_ns > 0 && most != least)
         add_sentence(sentences, "%s goes from %s in %s to %s in %s, which is %.2f times the mean.",
                      what, least_time, least_name, most_time, most_name,
                      share_of(TIME_OF(most), mean_ns));

@@ -53,5 +53,6 @@ void view_ticks(const struct ticks *ticks, GPtrArray *tables)
         return;
     g_ptr_array_add(tables, view_average_tick(ticks));
     for (guint i = 0; i < ticks->slowest->len; i++)
-        g_ptr_array_add(tables, view_slow_tick(ticks->slowest->pdata[i], i + 1));
+        if (((struct slow_tick_row *)ticks->slowest->pdata[i])->calls->len)
+            g_ptr_array_add(tables, view_slow_tick(ticks->slowest->pdata[i], i + 1));
 }

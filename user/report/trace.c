@@ -79,7 +79,7 @@ static bool render_trace(const struct profile *profile, const GString *old G_GNU
     FOR_EACH_ROW(track, track, tracks.tracks)
         append_name(out, "thread_name", track->pid, track->tid, track->name);
     /* Viewers tuck otherData away, so a gap is also shown where the events begin. */
-    if (tracks.events->len && profile->timeline->dropped > 0) {
+    if (profile->timeline && profile->timeline->dropped > 0 && tracks.events->len) {
         const struct placed_event *first = tracks.events->pdata[0];
 
         begin_event(out, "i", extent, first->track->pid, first->track->tid);

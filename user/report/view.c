@@ -215,7 +215,7 @@ static void tell_losses(const struct profile *profile, GStrvBuilder *sentences)
     }
 }
 
-GStrv view_notes(const struct profile *profile, enum notes which)
+GStrv view_notes(const struct profile *profile, unsigned which)
 {
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
 
