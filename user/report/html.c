@@ -78,7 +78,7 @@ static bool render_html(const struct profile *profile, const GString *old G_GNUC
 {
     g_autofree char *title = view_title(profile);
     g_auto(GStrv) headlines = view_headlines(profile);
-    g_autoptr(GPtrArray) tables = view_tables(profile, &(struct view_options){VIEW_SUMMARY});
+    g_autoptr(GPtrArray) tables = view_tables(profile, &(struct view_options){0});
 
     html_append_page(out, &(struct page){title, headlines, tables, profile});
     return true;
