@@ -77,6 +77,6 @@ $(BUILD)/demo-service: demo/service.cpp
 run-demo:
 	@demo/run $(BUILD)
 
-include tests/tests.mk tests/reports.mk
+include tests/tests.mk $(filter-out tests/tests.mk,$(wildcard tests/*.mk))
 
 -include $(BUILD)/bpfprof.bpf.d $(USER_OBJECTS:.o=.d)

@@ -29,8 +29,7 @@ __asm__(".text; .type odd_garbled, @function; odd_garbled: ret; .byte 6; .size o
     TEN(make, n##1)                                                                                \
     TEN(make, n##2)                                                                                \
     TEN(make, n##3)                                                                                \
-    TEN(make, n##4) TEN(make, n##5) TEN(make, n##6) TEN(make, n##7) TEN(make, n##8)                \
-        TEN(make, n##9)
+    TEN(make, n##4) TEN(make, n##5) TEN(make, n##6) TEN(make, n##7) TEN(make, n##8) TEN(make, n##9)
 #define FIVE_HUNDRED(make, n)                                                                      \
     HUNDRED(make, n##0)                                                                            \
     HUNDRED(make, n##1) HUNDRED(make, n##2) HUNDRED(make, n##3) HUNDRED(make, n##4)

@@ -172,7 +172,8 @@ void options_parse_profile(int argc, char **argv, struct options *options)
     static const struct argp argp = {
         .options = list,
         .parser = parse_profile_option,
-        .args_doc = "-p PID\n-- COMMAND [ARG...]\nlist -p PID\nreport PROFILE",
+        .args_doc = "-p PID\n-- COMMAND [ARG...]\nlist -p PID\nreport PROFILE\ndiff OLD NEW\nmerge "
+                    "PROFILE...",
         .doc = "Show where a process spends its time in HIP, OpenCL, task schedulers and any "
                "function, with no restart.\v"
                "Examples:\n"

@@ -41,6 +41,8 @@ static struct profile *profile_so_far(const struct run *run, GError **error)
 {
     struct profile *profile = collect_profile(run->watch.discovery, run->stacks, error);
 
+    if (profile)
+        profile->rank = job_rank();
     if (profile && run->watch.trouble)
         profile_add_finding(profile, "not_probed", "warning", 1, "Not probed: %s.",
                             run->watch.trouble->message);

@@ -2,8 +2,7 @@
 #include "collect/collection.h"
 #include "numbers.h"
 #include "probe/skeleton.h"
-
-#define MOST_CORES 1024
+#include "profile/statistics.h"
 
 static const struct {
     const char *reason;
@@ -100,20 +99,6 @@ static void add_kept_region(const void *id, const void *value, void *context)
 
 /* No schedule beats the first bound, and any that leaves no core idle beside a task reaches the
  * second. */
-static double describe_parallelism(int64_t work_ns, int64_t span_ns, GPtrArray *speedups)
-{
-    if (work_ns <= 0 || span_ns <= 0)
-        return NOT_MEASURED;
-
-    double work = (double)work_ns, span = (double)MIN(span_ns, work_ns);
-
-    for (int cores = 2; cores <= MOST_CORES; cores *= 2)
-        *(struct speedup_row *)record_append(speedups, &speedup_schema) =
-            (struct speedup_row){cores, .at_most = ratio_of(MIN(cores, work / span)),
-                                 .at_least = ratio_of(work / ((work - span) / cores + span))};
-    return ratio_of(work / span);
-}
-
 static void describe_site(const struct collection *collection, const struct site_tally *site,
                           struct region_row *row)
 {
@@ -142,7 +127,7 @@ static void describe_site(const struct collection *collection, const struct site
     if (gap)
         return;
     row->span_ns = (int64_t)totals->span_ns;
-    row->parallelism = describe_parallelism(row->work_ns, row->span_ns, row->speedups);
+    row->parallelism = parallelism_of(row->work_ns, row->span_ns, row->speedups);
     if (totals->team_ns && !totals->tasks)
         row->imbalance = ratio_of(MAX(1 - (double)totals->work_ns / (double)totals->team_ns, 0));
 }
@@ -177,7 +162,7 @@ static void describe_all(struct scheduler_row *scheduler)
     else
         scheduler->span_ns = SUM(scheduler->regions, region_row, span_ns);
     scheduler->parallelism =
-        describe_parallelism(scheduler->work_ns, scheduler->span_ns, scheduler->speedups);
+        parallelism_of(scheduler->work_ns, scheduler->span_ns, scheduler->speedups);
 }
 
 void collect_regions(struct collection *collection, enum scheduler scheduler,

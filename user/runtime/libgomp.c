@@ -49,7 +49,7 @@ static int plan_members(struct scheduler_plan *plan, const struct flow *flow)
     struct action begin = {{FRAME, FRAME, VALUE(RDI)}, .kind = TASK_BEGIN_MEMBER};
     int count = 0;
 
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         if (!calls_pointer(step, &begin.values[1]))
             continue;
         if (!act_around_call(plan, flow, step, begin))
@@ -95,7 +95,7 @@ static const struct flow *find_thread_function(struct scheduler_plan *plan)
 
     if (named || !parallel)
         return named;
-    FOR_EACH_STEP (step, parallel) {
+    FOR_EACH_STEP(step, parallel) {
         if (calls_pointer(step, &target) && !team_start)
             team_start = flow_at(plan, callee);
         if (step->kind == STEP_CALL)
@@ -154,7 +154,7 @@ static bool plan_queued_runs(struct scheduler_plan *plan, uint64_t near, short o
     for (guint i = 0; i < flows->len; i++) {
         const struct flow *flow = flows->pdata[i];
 
-        FOR_EACH_STEP (step, flow) {
+        FOR_EACH_STEP(step, flow) {
             if (!runs_queued_task(flow, step, &field) || field.offset != offset)
                 continue;
             if (!act_around_call(
@@ -201,7 +201,7 @@ static bool plan_creator(struct scheduler_plan *plan, const struct flow *flow, s
 
     if (!flow)
         return false;
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         if (stores_function(step, offset, &spawn.values[1]))
             stores += act_from(plan, flow, step, spawn) ? 1 : 2;
         else if (calls_pointer(step, &target) && !passes_second_argument(flow, step))

@@ -122,7 +122,7 @@ static bool plan_steals(struct scheduler_plan *plan)
 
     if (!act_at_entry(plan, flow, (struct action){.kind = STEAL_TRIED}))
         return false;
-    FOR_EACH_STEP (step, flow)
+    FOR_EACH_STEP(step, flow)
         if (step->in_function && takes_bootstrap_lock(flow, step))
             return act_from(plan, flow, step, aim) &&
                    act_at_exits(plan, flow,

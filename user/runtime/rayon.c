@@ -38,7 +38,7 @@ static bool plan_steal(struct scheduler_plan *plan, const struct flow *flow)
     if (!flow || !has_self_second(flow) ||
         !act_at_entry(plan, flow, (struct action){{FRAME, VALUE(RSI)}, .kind = STEAL_TRIED}))
         return false;
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         struct instruction instruction = step_instruction(step);
 
         if (!step->in_function || !instruction_is_compare_and_swap(&instruction) ||

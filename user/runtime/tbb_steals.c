@@ -162,7 +162,7 @@ int plan_tbb_steals_in(struct scheduler_plan *plan, const struct flow *flow)
 {
     int attempts = 0, verdicts = 0;
 
-    FOR_EACH_STEP (step, flow) {
+    FOR_EACH_STEP(step, flow) {
         /* TBB draws random numbers for other purposes too. */
         const struct step *choice = step->in_function && step_matches(step, draws_number)
                                         ? find(flow, find(flow, step, divides), skips_own_slot)
@@ -178,7 +178,7 @@ int plan_tbb_steals_in(struct scheduler_plan *plan, const struct flow *flow)
             return -1;
         attempts++;
     }
-    FOR_EACH_STEP (step, flow)
+    FOR_EACH_STEP(step, flow)
         verdicts += attempts && step->in_function && step_matches(step, tests_for_proxy) &&
                     plan_verdict(plan, flow, step);
     return verdicts == attempts ? attempts : -1;
