@@ -36,7 +36,7 @@ test_reports_csv_has_no_formulas_and_marks_lower_bounds() {
     known_profile everything
     bpfprof report profile.json -o a.csv
     sqlite3 -json :memory: '.import --csv a.csv rows' 'select * from rows' >profile.json
-    expect 'length == 10 and all(.Name | test("^[=+@-]") | not)'
+    expect 'length == 11 and all(.Name | test("^[=+@-]") | not)'
     expect 'INDEX(.Name) | .dot.Kind == "function [throttled]" and .untimed.TotalDurationNs == "" and
         ([.solve[]] | join(" ")) == "solve 20 600000000 30000000 42.86 30000000 30000000 0 function"'
     expect 'any(.Name[1:] == "=SUM(A1);\"x\"\\x0a")'
@@ -58,7 +58,7 @@ test_reports_call_graphs_are_read_by_their_tools() {
         [.edges[] | "\($names[.tail])>\($names[.head][:15])\(.label)"] | sort | .[1:] ==
         ["frame>draw 30", "frame>solve 20", "solve>dot [throttled] 50,000+"]'
 
-    grep -qx 'main 7;frame;solve;dot \[throttled\] 50000' a.folded
+    grep -qx 'main 7 \[events lost\];frame;solve;dot \[throttled\] 50000' a.folded
     awk -F';' 'NF > 4 { exit 1 }' a.folded
     [[ $(awk '{ sum += $NF } END { printf "%.0f", sum }' a.folded) == 1400000000 ]]
 }

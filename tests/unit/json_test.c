@@ -92,6 +92,22 @@ static void bad_input_is_refused_with_its_cause(void **state)
     }
 }
 
+static void a_profile_cut_anywhere_is_called_cut_short(void **state)
+{
+    g_autoptr(Profile) original = profile_with(
+        "'ticks': {'per_second': 1.5, 'histogram': [16, 2]},"
+        "'kernels': [{'name': 'a\\u00e9', 'api': 'hip', 'device': 3, 'throttled': true}]");
+    g_autofree char *text = g_strchomp(render(&json_format, original));
+
+    for (size_t length = strlen(text); length-- > 0;) {
+        g_autoptr(GError) error = NULL;
+
+        text[length] = '\0';
+        assert_null(parse(text, &error));
+        assert_contains(error->message, "cut short");
+    }
+}
+
 /* The reader does its own brackets and plain values, so jansson is the judge of it. */
 static void damaged_json_is_read_as_jansson_reads_it(void **state)
 {
@@ -127,6 +143,7 @@ static void damaged_json_is_read_as_jansson_reads_it(void **state)
     assert_in_range(accepted, 500, 4500);
 }
 
-RUN_TESTS(TEST(damaged_json_is_read_as_jansson_reads_it),
+RUN_TESTS(TEST(a_profile_cut_anywhere_is_called_cut_short),
+          TEST(damaged_json_is_read_as_jansson_reads_it),
           TEST(any_profile_survives_saving_and_loading), TEST(a_version_1_profile_opens_whole),
           TEST(what_is_absent_is_not_measured), TEST(bad_input_is_refused_with_its_cause))

@@ -16,11 +16,7 @@ static void assert_is_json(const char *text, size_t length)
 
 static void assert_every_format_is_sound(const struct profile *profile)
 {
-    static const struct format *const formats[] = {&json_format,  &perf_format,   &html_format,
-                                                   &csv_format,   &folded_format, &callgrind_format,
-                                                   &trace_format, &dot_format,    &prom_format};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         g_autofree char *text = render(formats[i], profile);
 
         assert_true(g_utf8_validate(text, -1, NULL));

@@ -113,6 +113,20 @@ static void a_bad_line_is_refused_by_number(void **state)
     }
 }
 
+static void a_log_cut_before_its_last_count_is_called_cut_short(void **state)
+{
+    const size_t first = strlen(OVERALL "1.000000, 3\n");
+    g_autofree char *old = g_strdup(OVERALL "1.000000, 3\nGPU, blur, ACCUM, 12.250000, 3");
+
+    for (size_t length = strlen(old) - 1; length > first; length--) {
+        old[length] = '\0';
+
+        g_autofree char *message = fold(old, ONE_SECOND);
+
+        assert_contains(message, "cut short");
+    }
+}
+
 static void folded_runs_give_their_mean(void **state)
 {
     g_autofree char *log = g_strdup("");
@@ -131,7 +145,8 @@ static void folded_runs_give_their_mean(void **state)
     }
 }
 
-RUN_TESTS(TEST(a_run_gives_the_usual_names_then_calls_then_kernels),
+RUN_TESTS(TEST(a_log_cut_before_its_last_count_is_called_cut_short),
+          TEST(a_run_gives_the_usual_names_then_calls_then_kernels),
           TEST(device_time_gets_a_line_only_if_it_covers_every_launch),
           TEST(sums_with_losses_get_no_line), TEST(other_lines_stay_in_order),
           TEST(a_file_as_people_save_it_reads_like_a_clean_one),

@@ -6,3 +6,4 @@ int list_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
+int doctor_command(int argc, char **argv);

@@ -112,7 +112,6 @@ int diff_command(int argc, char **argv)
     struct request request = {.comparison.limit_percent = NOT_MEASURED};
 
     argv[0] = "bpfprof diff";
-    argp_err_exit_status = EXIT_USAGE;
     argp_parse(&argp, argc, argv, 0, NULL, &request);
 
     g_autoptr(GError) error = NULL;
@@ -121,6 +120,8 @@ int diff_command(int argc, char **argv)
 
     if (!new)
         return say_error(error);
+    if (format_of(request.comparison.old_name) == &perf_format)
+        perf_spell_alike(old, new);
 
     g_autoptr(GPtrArray) changes = diff_timings(old, new);
 

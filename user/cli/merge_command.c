@@ -46,7 +46,6 @@ int merge_command(int argc, char **argv)
     int next;
 
     argv[0] = "bpfprof merge";
-    argp_err_exit_status = EXIT_USAGE;
     argp_parse(&argp, argc, argv, 0, &next, &options);
 
     g_autoptr(GError) error = NULL;

@@ -25,9 +25,7 @@ void outputs_add(GPtrArray *names, char *name, const struct argp_state *state)
 
     if (!output_has_known_ending(name, &error))
         argp_error(state, "%s", error->message);
-    /* Named twice, a .perf file would count one run as two. */
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, name);
+    g_ptr_array_add(names, name);
 }
 
 static char *id_text(int64_t id)
@@ -66,17 +64,22 @@ static GPtrArray *prepare(const GPtrArray *names, int64_t pid, const char *host,
                           GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool usable = true;
 
     caller_begin_file_access();
     for (guint i = 0; i < names->len && usable; i++) {
-        GString *path = g_string_new(NULL);
+        g_autoptr(GString) path = g_string_new(NULL);
 
         usable =
             expand(names->pdata[i], pid, host, rank, path, error) && output_check(path->str, error);
-        g_ptr_array_add(paths, g_string_free(path, false));
+        /* Named twice, a .perf file would count one run as two. */
+        if (g_hash_table_add(seen, g_canonicalize_filename(path->str, NULL)))
+            g_ptr_array_add(paths, g_strdup(path->str));
     }
     caller_end_file_access();
+    if (!usable && caller_name())
+        g_prefix_error(error, "as %s, who called sudo: ", caller_name());
     return usable ? g_steal_pointer(&paths) : NULL;
 }
 
@@ -111,7 +114,8 @@ bool outputs_write(const GPtrArray *paths, const struct profile *profile)
         g_autoptr(GError) error = NULL;
 
         if (output_write(paths->pdata[i], profile, &error)) {
-            say("wrote %s", (const char *)paths->pdata[i]);
+            say("wrote %s%s", (const char *)paths->pdata[i],
+                profile->lost.total > 0 ? ", which is incomplete: events were lost" : "");
         } else {
             say_error(error);
             all_written = false;

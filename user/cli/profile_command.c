@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
+#include "cli/readiness.h"
 #include "cli/terminal.h"
 #include "cli/watch.h"
 #include "collect/collect.h"
@@ -128,10 +129,8 @@ int profile_command(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
 
-    if (geteuid() != 0) {
-        say("loading probes needs root. Run the same command with sudo");
-        return EXIT_FAILURE;
-    }
+    if (!readiness_require(&error))
+        return say_error(error);
     if (options.command && !child_fork(&child, options.command, &error))
         return say_error(error);
     prepare_self();

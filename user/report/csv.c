@@ -76,6 +76,10 @@ static bool render_csv(const struct profile *profile, const GString *old G_GNUC_
                                         row->time.total_ns, row->finished.mean_ns, in_calls,
                                         row->finished.min_ns, row->finished.max_ns,
                                         row->finished.stddev_ns, row->throttled, false});
+    if (profile->lost.total > 0)
+        append_line(out, &(struct line){"[lost events]", "lost", profile->lost.total, NOT_MEASURED,
+                                        NOT_MEASURED, NOT_MEASURED, NOT_MEASURED, NOT_MEASURED,
+                                        NOT_MEASURED, false, false});
     return true;
 }
 

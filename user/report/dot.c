@@ -5,6 +5,7 @@
 #include "report/format.h"
 #include "report/scheduler_tables.h"
 #include "report/units.h"
+#include "report/view.h"
 
 #define CRITICAL " color=red penwidth=2.5"
 #define MAX_FUNCTIONS 80
@@ -126,9 +127,17 @@ static void append_call_graph(GString *out, const struct profile *profile)
                            count, functions->len);
     if (edges_left_out)
         g_string_append_printf(out, "; %u minor edges are not drawn", edges_left_out);
-    g_string_append(out, profile->lost.total > 0
-                             ? "\\nEvents were lost: the figures are incomplete\";\n"
-                             : "\";\n");
+    g_string_append(out, "\";\n");
+}
+
+static void append_losses(GString *out, const struct profile *profile)
+{
+    g_auto(GStrv) losses = view_notes(profile, NOTE_LOSSES);
+    g_autofree char *lines = g_strjoinv("\\n", losses);
+
+    if (*losses)
+        g_string_append_printf(out, " lost [shape=note style=solid color=red label=\"%s\"];\n",
+                               lines);
 }
 
 static bool render_dot(const struct profile *profile, const GString *old G_GNUC_UNUSED,
@@ -146,6 +155,7 @@ static bool render_dot(const struct profile *profile, const GString *old G_GNUC_
                 append_region(out, ++clusters, region);
     if (!clusters)
         append_call_graph(out, profile);
+    append_losses(out, profile);
     g_string_append(out, "}\n");
     return true;
 }

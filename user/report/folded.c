@@ -18,12 +18,13 @@ static void append_frame(GString *path, GArray *ends, const char *name, const ch
     g_array_append_val(ends, path->len);
 }
 
-static bool append_thread(GString *out, const char *name, const GPtrArray *tree, GError **error)
+static bool append_thread(GString *out, const char *name, const char *mark, const GPtrArray *tree,
+                          GError **error)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(gsize));
 
-    append_frame(path, ends, name, "");
+    append_frame(path, ends, name, mark);
     FOR_EACH_ROW(call_row, call, tree) {
         g_array_set_size(ends, depth_after(ends->len - 1, call->depth));
         g_string_truncate(path, g_array_index(ends, gsize, ends->len - 1));
@@ -46,7 +47,7 @@ static bool render_folded(const struct profile *profile, const GString *old G_GN
         g_autoptr(GPtrArray) tree = call_tree_of(thread);
         g_autofree char *name = thread_label(profile, thread);
 
-        if (!append_thread(out, name, tree, error))
+        if (!append_thread(out, name, profile->lost.total > 0 ? " [events lost]" : "", tree, error))
             return false;
     }
     return true;

@@ -12,11 +12,13 @@
 #include "report/json.h"
 
 #define MAX_PLAIN_DIGITS 18
+#define MAX_ROWS 10000000
 #define LARGEST_TREE_BYTES (64 << 20)
 
 struct reader {
     const char *at, *end; /* a null byte follows the end */
     json_t *header;       /* the outermost object's keys that are no fields */
+    guint rows;
 };
 
 static char peek(struct reader *reader)
@@ -141,6 +143,9 @@ static bool read_list(struct reader *reader, const struct schema *schema, GPtrAr
     bool is_list = take(reader, "[");
 
     while (is_list && has_item(reader, list->len, ']')) {
+        /* An empty row takes three bytes in the file, and a hundred times that here. */
+        if (++reader->rows > MAX_ROWS)
+            return FAIL(error, " is too long");
         if (!read_record(reader, schema, record_append(list, schema), error)) {
             g_prefix_error(error, "[%u]", list->len - 1);
             return false;
@@ -258,17 +263,27 @@ static bool check_syntax_and_header(const GString *text, GError **error)
 
     if (root)
         return check_header(root, error);
+    if (!text->len)
+        return FAIL(error, "the file is empty, or was cut short");
+    if (json_error_code(&syntax) == json_error_stack_overflow)
+        return FAIL(error, "line %d is nested over the limit of %d levels", syntax.line,
+                    JSON_PARSER_MAX_DEPTH);
+
+    /* A cut inside a word or a number is a bad token to jansson. */
+    bool is_cut = json_error_code(&syntax) == json_error_premature_end_of_input ||
+                  ((size_t)syntax.position == text->len && *text->str == '{' &&
+                   json_error_code(&syntax) == json_error_invalid_syntax &&
+                   !strchr("}\n", text->str[text->len - 1]));
+
     return FAIL(error, "%s: line %d: %s",
-                json_error_code(&syntax) == json_error_premature_end_of_input
-                    ? "the profile is cut short"
-                    : "not a .json profile",
-                syntax.line, syntax.text);
+                is_cut ? "the profile is cut short" : "not a .json profile", syntax.line,
+                syntax.text);
 }
 
 struct profile *json_parse_profile(const GString *text, GError **error)
 {
     json_auto_t *header = json_object();
-    struct reader reader = {text->str, text->str + text->len, header};
+    struct reader reader = {text->str, text->str + text->len, .header = header};
     g_autoptr(Profile) profile = profile_new();
     g_autoptr(GError) bad_value = NULL;
 
@@ -276,7 +291,9 @@ struct profile *json_parse_profile(const GString *text, GError **error)
         ((!peek(&reader) && reader.at == reader.end) ||
          FAIL(&bad_value, "more follows the profile")))
         return check_header(header, error) ? g_steal_pointer(&profile) : NULL;
-    if (text->len > LARGEST_TREE_BYTES)
+    if (reader.rows > MAX_ROWS)
+        (void)FAIL(error, "the profile is over the limit of %d rows", MAX_ROWS);
+    else if (text->len > LARGEST_TREE_BYTES)
         (void)FAIL(error, "the profile is damaged or cut short at byte %td of %zu: %s",
                    reader.at - text->str, text->len, bad_value->message);
     else if (check_syntax_and_header(text, error))

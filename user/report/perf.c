@@ -7,6 +7,7 @@
 
 #define NS_PER_SECOND 1e9
 #define OVERALL_TIMER "Overall CPU Time"
+#define NO_BREAK_SPACE "\u00a0"
 #define MAX_RUNS G_MAXINT32
 
 struct timer {
@@ -72,22 +73,54 @@ static bool parse_timer(const char *line, struct timer *timer, GError **error)
     return true;
 }
 
+/*
+ * Four fields are one run, so a cut inside the seconds would pass for a whole line. It shows only
+ * in a log as programs write it, where the line before has all five.
+ */
+static bool ends_inside_seconds(const GString *text)
+{
+    return g_regex_match_simple(
+        "\\.\\d{6}, \\d+\n[CG]PU, [^\n]*, (ONEOFF|ACCUM), \\d+(\\.\\d{0,6})?\\z", text->str,
+        G_REGEX_RAW, 0);
+}
+
+/* Text that was copied from a page has no-break spaces. */
+static char *with_plain_spaces(char *line)
+{
+    char *to = line;
+
+    for (const char *from = line; *from; from++) {
+        bool is_no_break = from[0] == NO_BREAK_SPACE[0] && from[1] == NO_BREAK_SPACE[1];
+
+        *to++ = (char)(is_no_break ? ' ' : *from);
+        from += is_no_break;
+    }
+    *to = '\0';
+    return line;
+}
+
 static bool parse_log(const GString *text, GPtrArray *timers, GError **error)
 {
-    if (g_str_has_prefix(text->str, "PERFILE"))
-        return FAIL(error, "this is Linux perf's perf.data, not a timer log. Choose another name");
     if (strlen(text->str) != text->len)
         return FAIL(error, "this is not a timer log: it is binary or UTF-16, and must be UTF-8");
 
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n?|\n", text->str, G_REGEX_RAW, 0);
+    const char *next = text->str;
 
-    for (int i = 0; lines[i]; i++) {
+    for (int number = 1; *next; number++) {
+        const size_t length = strcspn(next, "\r\n");
+        const bool is_unended = !next[length];
+        g_autofree char *line = g_strstrip(with_plain_spaces(g_strndup(next, length)));
         struct timer timer = {0};
 
-        if (!*g_strstrip(lines[i]))
+        next += length + !is_unended + (next[length] == '\r' && next[length + 1] == '\n');
+        if (!*line)
             continue;
-        if (!parse_timer(lines[i], &timer, error)) {
-            g_prefix_error(error, "line %d: ", i + 1);
+        if (is_unended && ends_inside_seconds(text))
+            return FAIL(error, "line %d is cut short. If it is whole, end it with a newline",
+                        number);
+        if (!parse_timer(line, &timer, error)) {
+            g_prefix_error(error, "line %d: %s", number,
+                           is_unended && timers->len ? "the file may be cut short: " : "");
             return false;
         }
         g_ptr_array_add(timers, g_memdup2(&timer, sizeof(timer)));
@@ -200,24 +233,64 @@ static void time_run(const struct profile *profile, struct run *run)
     }
 }
 
-static char *identity_of(const struct timer *timer, bool ignore_case)
+/* Whatever its letter case and spacing. */
+static char *loose_form(const char *text)
+{
+    GString *form = g_string_new(NULL);
+
+    for (; *text; text++)
+        if (!g_ascii_isspace(*text))
+            g_string_append_c(form, g_ascii_tolower(*text));
+    return g_string_free(form, false);
+}
+
+static char *identity_of(const struct timer *timer, bool is_loose)
 {
     g_autofree char *exact = g_strjoin(",", timer->type, timer->mode, timer->name, NULL);
 
-    return ignore_case ? g_ascii_strdown(exact, -1) : g_steal_pointer(&exact);
+    return is_loose ? loose_form(exact) : g_steal_pointer(&exact);
 }
 
-static void fold_matches(GPtrArray *log, GPtrArray *run, bool ignore_case)
+static GHashTable *names_in(const GPtrArray *timings)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    FOR_EACH_ROW(timing, timing, timings)
+        g_hash_table_add(names, timing->name);
+    return names;
+}
+
+void perf_spell_alike(const GPtrArray *old, GPtrArray *new)
+{
+    g_autoptr(GHashTable) old_names = names_in(old);
+    g_autoptr(GHashTable) new_names = names_in(new);
+    g_autoptr(GHashTable) only_old = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    FOR_EACH_ROW(timing, timing, old)
+        if (!g_hash_table_contains(new_names, timing->name))
+            g_hash_table_insert(only_old, loose_form(timing->name), timing->name);
+    FOR_EACH_ROW(timing, timing, new) {
+        g_autofree char *form = loose_form(timing->name);
+        const char *spelling = g_hash_table_lookup(only_old, form);
+
+        if (spelling && !g_hash_table_contains(old_names, timing->name)) {
+            g_free(timing->name);
+            timing->name = g_strdup(spelling);
+        }
+    }
+}
+
+static void fold_matches(GPtrArray *log, GPtrArray *run, bool is_loose)
 {
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     /* Backwards, so that the first of two equal lines wins. */
     for (guint i = log->len; i-- > 0;)
         if (!((struct timer *)log->pdata[i])->folded)
-            g_hash_table_insert(unmatched, identity_of(log->pdata[i], ignore_case), log->pdata[i]);
+            g_hash_table_insert(unmatched, identity_of(log->pdata[i], is_loose), log->pdata[i]);
     for (guint i = 0; i < run->len; i++) {
         struct timer *timer = run->pdata[i];
-        g_autofree char *identity = identity_of(timer, ignore_case);
+        g_autofree char *identity = identity_of(timer, is_loose);
         struct timer *old = g_hash_table_lookup(unmatched, identity);
 
         if (!old || old->folded || timer->folded)

@@ -99,6 +99,7 @@ void recent_render(const struct profile *now, const struct profile *before,
 {
     g_autoptr(GHashTable) calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) others = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_auto(GStrv) losses = view_notes(now, NOTE_LOSSES);
     g_autofree char *title = view_title(now);
     g_autofree char *interval = format_time(now->duration_ns - (before ? before->duration_ns : 0));
 
@@ -106,6 +107,8 @@ void recent_render(const struct profile *now, const struct profile *before,
     if (before)
         add_profile(calls, others, before, false);
     g_string_append_printf(out, "%s; recent is the last %s\n", title, interval);
+    for (char **loss = losses; *loss; loss++)
+        text_append_wrapped(out, "! ", *loss);
     append_tallies(out, "Calls", "time: self and wait", calls, options);
     append_tallies(out, "Kernels and more", "time: on the device, looking for work, or in ticks",
                    others, options);

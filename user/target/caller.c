@@ -2,62 +2,104 @@
 
 #include <glib.h>
 #include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <sys/fsuid.h>
 #include <unistd.h>
 
-static bool id_from_environment(const char *variable, unsigned *id)
+#include "target/capabilities.h"
+
+enum {
+    PASSWD_NAME = 0,
+    PASSWD_HOME = 5,
+};
+
+static struct {
+    uid_t uid; /* 0 if bpfprof acts for itself */
+    gid_t gid;
+    GArray *groups;
+    GStrv passwd; /* null if the user has no entry */
+} caller;
+
+static bool parse_id(const char *text, unsigned *id)
 {
     guint64 value = 0;
-    const char *text = getenv(variable);
     bool valid = text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32 - 1, &value, NULL);
 
     *id = value;
     return valid;
 }
 
-/* Also takes on the caller's other groups, which make no difference to what root may do. */
-static bool called_through_sudo(uid_t *uid, gid_t *gid)
+/*
+ * The host's own tools look users up, since a static binary can't load the modules for LDAP and
+ * the like. Returns no words on failure.
+ */
+static GStrv words_from(const char *tool, const char *what, const char *separator)
 {
-    const char *name = getenv("SUDO_USER");
+    g_autofree char *uid = g_strdup_printf("%u", caller.uid);
+    const char *command[] = {tool, what, uid, NULL};
+    g_autofree char *text = NULL;
 
-    if (geteuid() != 0 || !id_from_environment("SUDO_UID", uid) ||
-        !id_from_environment("SUDO_GID", gid))
-        return false;
-    if (!name || initgroups(name, *gid))
-        setgroups(0, NULL);
-    return true;
+    g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL,
+                 NULL, NULL);
+    return g_strsplit(text ? g_strchomp(text) : "", separator, -1);
+}
+
+void caller_identify(void)
+{
+    uid_t uid;
+
+    if (geteuid() != 0 || !parse_id(getenv("SUDO_UID"), &uid) || uid == 0 ||
+        !parse_id(getenv("SUDO_GID"), &caller.gid))
+        return;
+    caller.uid = uid;
+    caller.groups = g_array_new(false, false, sizeof(gid_t));
+
+    g_auto(GStrv) passwd = words_from("/usr/bin/getent", "passwd", ":");
+    g_auto(GStrv) groups = words_from("/usr/bin/id", "-G", " ");
+    gid_t group;
+
+    if (g_strv_length(passwd) > PASSWD_HOME)
+        caller.passwd = g_steal_pointer(&passwd);
+    for (char **word = groups; parse_id(*word, &group); word++)
+        g_array_append_val(caller.groups, group);
+}
+
+const char *caller_name(void)
+{
+    if (!caller.uid)
+        return NULL;
+    return caller.passwd ? caller.passwd[PASSWD_NAME] : getenv("SUDO_UID");
+}
+
+/* They make no difference to what root may do, so they are never given back. */
+static bool take_groups(void)
+{
+    return setgroups(caller.groups->len, (const gid_t *)caller.groups->data) == 0;
 }
 
 bool caller_become(void)
 {
-    uid_t uid;
-    gid_t gid;
-
-    if (!called_through_sudo(&uid, &gid))
+    if (!caller.uid) {
+        if (geteuid() != 0)
+            capabilities_withhold();
         return true;
-
-    /* sudo has pointed these at root, whose home the user can't write to. */
-    const struct passwd *user = getpwuid(uid);
-
-    if (user) {
-        setenv("HOME", user->pw_dir, true);
-        setenv("USER", user->pw_name, true);
-        setenv("LOGNAME", user->pw_name, true);
     }
-    return setgid(gid) == 0 && setuid(uid) == 0;
+    /* sudo has pointed these at root, whose home the user can't write to. */
+    if (caller.passwd) {
+        setenv("HOME", caller.passwd[PASSWD_HOME], true);
+        setenv("USER", caller.passwd[PASSWD_NAME], true);
+        setenv("LOGNAME", caller.passwd[PASSWD_NAME], true);
+    }
+    return take_groups() && setgid(caller.gid) == 0 && setuid(caller.uid) == 0;
 }
 
 void caller_begin_file_access(void)
 {
-    uid_t uid;
-    gid_t gid;
-
-    if (called_through_sudo(&uid, &gid)) {
-        setfsgid(gid);
-        setfsuid(uid);
-    }
+    if (!caller.uid)
+        return;
+    take_groups();
+    setfsgid(caller.gid);
+    setfsuid(caller.uid);
 }
 
 void caller_end_file_access(void)
