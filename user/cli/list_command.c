@@ -63,7 +63,7 @@ int list_command(int argc, char **argv)
 
     options_parse_list(argc, argv, &options);
 
-    struct process *process = process_open(options.pid, &error);
+    struct process *process = process_open(g_array_index(options.pids, pid_t, 0), &error);
 
     if (!process)
         return say_error(error);

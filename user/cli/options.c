@@ -43,21 +43,32 @@ int64_t time_argument(const char *option, const char *argument, const struct arg
     return ns;
 }
 
+static void add_pids(GArray *pids, const char *argument, const struct argp_state *state)
+{
+    /* pgrep gives a line for each, and pidof puts spaces between them. */
+    g_autofree char *list = g_strstrip(g_strdup(argument));
+    g_auto(GStrv) words = g_regex_split_simple("\\s*,\\s*|\\s+", *list ? list : ",", 0, 0);
+
+    for (char **word = words; *word; word++) {
+        guint64 pid = 0;
+
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT32, &pid, NULL))
+            argp_error(state, "-p needs a process id, or several with commas between, not '%s'",
+                       argument);
+        g_array_append_vals(pids, &(pid_t){(pid_t)pid}, 1);
+    }
+}
+
 static error_t parse_shared_option(int key, const char *argument, struct argp_state *state)
 {
     struct options *options = state->input;
-    guint64 pid = 0;
 
     if (key == ARGP_KEY_INIT)
         for (int i = 0; options->groups[i].argp; i++)
             state->child_inputs[i] = options;
     if (key != 'p')
         return ARGP_ERR_UNKNOWN;
-    if (options->pid)
-        argp_error(state, "-p takes one process");
-    if (!g_ascii_string_to_unsigned(argument, 10, 1, G_MAXINT32, &pid, NULL))
-        argp_error(state, "-p needs a process id, not '%s'", argument);
-    options->pid = (pid_t)pid;
+    add_pids(options->pids, argument, state);
     return 0;
 }
 
@@ -97,7 +108,7 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
         state->next = state->argc;
         return 0;
     case ARGP_KEY_END:
-        if (!options->pid == !options->command)
+        if (!options->pids->len == !options->command)
             argp_error(state, "give either -p PID or -- COMMAND");
         return 0;
     default:
@@ -107,8 +118,8 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
 
 static error_t parse_list_option(int key, char *argument, struct argp_state *state)
 {
-    if (key == ARGP_KEY_END && !((struct options *)state->input)->pid)
-        argp_error(state, "give -p PID");
+    if (key == ARGP_KEY_END && ((struct options *)state->input)->pids->len != 1)
+        argp_error(state, "give -p PID, with one process");
     return parse_shared_option(key, argument, state);
 }
 
@@ -129,6 +140,7 @@ static void parse(const struct argp *argp, char *name, int argc, char **argv,
 {
     *options = (struct options){
         .groups = argp->children,
+        .pids = g_array_new(false, false, sizeof(pid_t)),
         .outputs = g_ptr_array_new(),
         .wishes = {g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free),
                    g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free),
@@ -141,6 +153,7 @@ static void parse(const struct argp *argp, char *name, int argc, char **argv,
 
 void options_clear(struct options *options)
 {
+    g_array_unref(options->pids);
     g_ptr_array_unref(options->outputs);
     g_ptr_array_unref(options->wishes.functions);
     g_ptr_array_unref(options->wishes.exclusions);
@@ -152,7 +165,7 @@ void options_clear(struct options *options)
 void options_parse_profile(int argc, char **argv, struct options *options)
 {
     static const struct argp_option list[] = {
-        {"pid", 'p', "PID", 0, "Attach to this running process", 0},
+        {"pid", 'p', "PID[,PID...]", 0, "Attach to these running processes; repeatable", 0},
         {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
         {"interval", 'i', "TIME", 0, "Print recent figures, and rewrite the outputs, this often",
          0},

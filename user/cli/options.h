@@ -13,7 +13,7 @@
 
 struct options {
     const struct argp_child *groups; /* of options that the command takes */
-    pid_t pid;
+    GArray *pids;
     char **command;
     const char *saved_profile;
     int64_t duration_ns, interval_ns; /* 0 for none */

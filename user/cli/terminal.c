@@ -29,6 +29,22 @@ void say(const char *format, ...)
     fprintf(stderr, "bpfprof: %s\n", text);
 }
 
+void say_once(const char *format, ...)
+{
+    static GHashTable *said;
+    va_list args;
+
+    va_start(args, format);
+
+    char *text = g_strdup_vprintf(format, args);
+
+    va_end(args);
+    if (!said)
+        said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(said, text))
+        say("%s", text);
+}
+
 int say_error(const GError *error)
 {
     say("%s", error->message);

@@ -7,6 +7,9 @@
 /* One line that starts with "bpfprof: ". Names in it stay text. */
 G_GNUC_PRINTF(1, 2) void say(const char *format, ...);
 
+/* Says nothing if it has said the same before. */
+G_GNUC_PRINTF(1, 2) void say_once(const char *format, ...);
+
 /* Says the error, and returns EXIT_FAILURE. */
 int say_error(const GError *error);
 

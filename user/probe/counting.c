@@ -62,6 +62,10 @@ void counting_stop(struct tracer *tracer)
     tracer->bpf->bss->may_hold = false;
     if (was_counting)
         counting_take_reading(tracer);
+}
+
+void counting_settle(void)
+{
     /* An RCU grace period, which outlasts any handler that is running now. */
     syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 }

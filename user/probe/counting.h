@@ -6,8 +6,10 @@
 /* Returns the time. */
 uint64_t counting_start(struct tracer *tracer, bool paused);
 
-/* After this no figure changes, and the target is not held again. */
 void counting_stop(struct tracer *tracer);
+
+/* After this no figure of a stopped tracer changes, and its target is not held again. */
+void counting_settle(void);
 
 void counting_pause(struct tracer *tracer);
 void counting_resume(struct tracer *tracer);

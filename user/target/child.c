@@ -60,13 +60,6 @@ bool child_release(struct child *child, GError **error)
                 cause == ENOENT ? ". Give its full path: sudo has a PATH of its own" : "");
 }
 
-bool child_has_stopped(const struct child *child)
-{
-    siginfo_t change = {0};
-
-    return waitid(P_PID, child->pid, &change, WSTOPPED | WNOHANG) == 0 && change.si_pid;
-}
-
 int child_wait(struct child *child)
 {
     int status;

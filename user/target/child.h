@@ -17,8 +17,5 @@ bool child_fork(struct child *child, char *const argv[], GError **error);
 /* Lets it exec, and fails if the exec does. */
 bool child_release(struct child *child, GError **error);
 
-/* True once for each time that it has stopped. */
-bool child_has_stopped(const struct child *child);
-
 /* Returns the status that a shell would give. A child that was never released just exits. */
 int child_wait(struct child *child);

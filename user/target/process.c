@@ -10,7 +10,10 @@
 #include <unistd.h>
 
 #include "fail.h"
+#include "monotonic.h"
 
+#define LONGEST_STOP_DELAY_NS (NS_PER_SECOND / 10)
+#define STOP_POLL_US 20
 #define BREAKPOINT 0xcc
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
@@ -200,6 +203,24 @@ const struct module *process_module_at(const struct process *process, uint32_t i
 bool process_has_ended(const struct process *process)
 {
     return poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
+}
+
+void process_await_stop(const struct process *process)
+{
+    const uint64_t deadline_ns = now_ns() + LONGEST_STOP_DELAY_NS;
+
+    while (now_ns() < deadline_ns && !process_has_ended(process)) {
+        g_autofree char *state = status_field(process, "State");
+
+        if (g_ascii_toupper(*state) == 'T')
+            return;
+        g_usleep(STOP_POLL_US);
+    }
+}
+
+void process_signal(const struct process *process, int signal)
+{
+    syscall(SYS_pidfd_send_signal, process->pidfd, signal, NULL, 0);
 }
 
 bool process_code_is_intact(const struct process *process, const struct module *module,

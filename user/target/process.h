@@ -35,6 +35,12 @@ const struct module *process_module_at(const struct process *process, uint32_t i
 
 bool process_has_ended(const struct process *process);
 
+/* After news of a hold. The stop may take effect later, and SIGCONT must not overtake it. */
+void process_await_stop(const struct process *process);
+
+/* Never reaches another process that has got its pid. */
+void process_signal(const struct process *process, int signal);
+
 /* Whether a module's code in memory is that of its file, other tools' breakpoints aside. */
 bool process_code_is_intact(const struct process *process, const struct module *module,
                             struct code code);
