@@ -6,7 +6,7 @@ test_several_pids_give_one_profile() {
     start_subject opencl_counts
     first=$subject
     mv truth first_truth
-    exec 4>&3
+    exec 4>&3 3>&-
     start_subject opencl_counts 4>&-
     subject="$first,$subject $first" attach --exact 4>&-
     exec 4>&-
