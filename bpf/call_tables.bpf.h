@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clocks.bpf.h"
+#include "events.bpf.h"
 #include "notices.bpf.h"
 
 #include "call_frames.h"
@@ -89,6 +90,7 @@ ALWAYS_INLINE void catch_up(struct live_thread *thread, struct call_stack *stack
                             u32 entering)
 {
     stack->thread = thread->serial;
+    stack->tid = thread->history.tid;
     if (stack->depth)
         drop_ended_calls(stack, position, entering);
     stack->unwinds = false;

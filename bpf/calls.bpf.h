@@ -1,9 +1,11 @@
 /* Entry to and return from a function of a GPU API, whose return the kernel catches. */
 #pragma once
 
+#include "agent.bpf.h"
 #include "call_tables.bpf.h"
-#include "commands.bpf.h"
 #include "stacks.bpf.h"
+
+#include "gpu/open_commands.h"
 
 /* By function number. User space fills in a row before it attaches the function. */
 struct api_call api_calls[MAX_FUNCTIONS];
@@ -14,54 +16,24 @@ ALWAYS_INLINE const struct api_call *api_call_of(u32 function)
     return &api_calls[function % MAX_FUNCTIONS];
 }
 
-ALWAYS_INLINE struct command *command_at(struct live_thread *thread, u32 index)
+ALWAYS_INLINE bool is_left_to_agent(const struct api_call *call)
 {
-    FORGET_RANGE(index);
-    return &thread->commands[index % MAX_OPEN_COMMANDS];
+    return call->is_wrapped && agent.has_opencl;
 }
 
-/* One export that calls another with the same role makes one command, not two. */
-ALWAYS_INLINE bool is_part_of_command(struct live_thread *thread, const struct frame *frame,
-                                      const struct api_call *call)
-{
-    if (!frame->open_commands)
-        return false;
-
-    const struct api_call *outer = &command_at(thread, frame->open_commands - 1)->call;
-
-    /* OpenCL's exports nest only through the program's callbacks, or through a vendor's exports. */
-    return call->role == outer->role &&
-           (call->api == API_HIP || call->role == ROLE_LAUNCH || call->role == ROLE_TRANSFER);
-}
-
-__noinline int open_command(struct live_thread *thread)
+__noinline int follow_call(struct live_thread *thread)
 {
     if (!thread)
         return 0;
 
-    struct frame *frame = &thread->stack.top;
+    const u32 function = thread->stack.top.function;
     const struct entry_registers *registers = &thread->registers;
-    const struct api_call *call = api_call_of(frame->function);
+    const struct api_call *call = api_call_of(function);
 
-    if (!call->inert && call->role != ROLE_WAIT && frame->open_returns == 1)
-        thread->history.idle_queue = 0;
-    if (call->role == ROLE_NONE || is_part_of_command(thread, frame, call))
-        return 0;
-    if (frame->open_commands == MAX_OPEN_COMMANDS) {
-        count_loss(LOST_TOO_DEEP, 1);
-        return 0;
-    }
-
-    struct command *command = command_at(thread, frame->open_commands++);
-
-    frame->has_command = true;
-    command->call = *call;
-    command->function = frame->function;
-    command->thread = thread->serial;
-    save_arguments(command, registers);
-    begin_command(command, &thread->history);
-    if (record_stacks && is_worth_a_stack(&command->call) && !is_paused())
-        sample_stack(registers, frame->function, stack_top_of(thread, registers->sp));
+    pass_gate(call, thread->history.tid, registers->sp);
+    if ((is_left_to_agent(call) || open_command(thread, call)) && record_stacks &&
+        is_worth_a_stack(call) && !is_paused())
+        sample_stack(registers, function, stack_top_of(thread, registers->sp));
     return 0;
 }
 
@@ -106,17 +78,9 @@ __noinline int leave_call(struct live_thread *thread, u32 site, u64 sp, u64 resu
     if (!stack->depth || top->position != position || top->site != site)
         return 0;
 
-    const u32 ended = top->has_command ? top->open_commands : 0;
-    struct command *command = ended ? command_at(thread, ended - 1) : 0;
-    struct call_key key = {thread->serial, top->function, 0};
+    const struct api_call *call = api_call_of(top->function);
+    const u32 ended = is_left_to_agent(call) ? 0 : close_command(thread, call, result);
 
-    if (command) {
-        command->result = result;
-        command->host_ns = top->time.elapsed_ns;
-    }
-    /* A runtime's calls to itself are not the program's to mend. */
-    if (top->open_returns == 1)
-        note_failure(api_call_of(key.function), &key, result, command);
     meter_call(stack);
     pop_call(stack, true);
     return_calls(stack, position);
@@ -129,7 +93,7 @@ ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
     struct live_thread *thread = counting ? current_thread() : 0;
     const union cookie cookie = {bpf_get_attach_cookie(ctx)};
 
-    if (!thread || was_just_taken(thread, ctx->ip, cookie))
+    if (!thread || was_just_taken(thread, ctx->ip, cookie) || is_agents_call(ctx->sp))
         return false;
     start_handler(thread);
     save_registers(&thread->registers, ctx);
@@ -138,7 +102,7 @@ ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
         !is_throttled(cookie.subject) && enter_call(thread, cookie.subject, cookie.site);
 
     if (has_frame)
-        open_command(thread);
+        follow_call(thread);
     end_handler(thread, has_frame ? cookie.stepped * time_since(trap_ns[0], trap_ns[1])
                                   : trap_cost(cookie.stepped));
     return has_frame;

@@ -7,12 +7,17 @@
  */
 #pragma once
 
-#include "describe.bpf.h"
-#include "program_events.bpf.h"
+#include "events.bpf.h"
+#include "notices.bpf.h"
+#include "object_names.bpf.h"
 #include "registers.bpf.h"
+
+#include "gpu/describe.h"
+#include "gpu/program_events.h"
 
 #define CL_COMMAND_NDRANGE_KERNEL 0x11f0
 #define CL_COMMAND_TASK 0x11f1
+#define NOT_A_SERIAL 0x80000000
 #define POCL_KERNEL_IN_COMMAND 16
 
 struct place_in_line {
@@ -52,11 +57,12 @@ __noinline int send_to_pocl(const struct work *work, struct gpu_object *queue)
     return true;
 }
 
-ALWAYS_INLINE void take_back_from_pocl(u64 handle, struct gpu_object *queue)
+ALWAYS_INLINE void take_back_from_pocl(u64 handle)
 {
-    struct place_in_line place = {handle, --queue->sent};
+    struct gpu_object *queue = known_object(handle);
 
-    bpf_map_delete_elem(&sent_work, &place);
+    if (queue)
+        bpf_map_delete_elem(&sent_work, &(struct place_in_line){handle, --queue->sent});
 }
 
 ALWAYS_INLINE void note_empty_queue(struct gpu_object *queue, u32 thread)
@@ -126,7 +132,7 @@ ALWAYS_INLINE void start_pocl_command(u64 handle)
                                   .geometry.queue = fields.queue};
     if (!transfer)
         identify_kernel(&running->work.key, kernel, WORK_CL_KERNEL);
-    name_pocl_device(queue);
+    name_device_of(queue);
     match_with_call(&running->work, queue);
     running->start_ns = bpf_ktime_get_ns();
 }
@@ -139,8 +145,19 @@ ALWAYS_INLINE void end_pocl_command(u64 handle)
 
     if (!running)
         return;
-    if (running->start_ns)
-        count_device_time(&running->work, now_ns - running->start_ns, SOURCE_POCL);
+
+    const u64 ns = now_ns - running->start_ns;
+    const struct work_totals *totals =
+        running->start_ns ? count_device_time(&running->work, ns, SOURCE_POCL,
+                                              bpf_get_current_pid_tgid() | NOT_A_SERIAL)
+                          : 0;
+
+    if (totals)
+        meter_hit(SUBJECT_DEVICE_TIMES, totals->timed[SOURCE_POCL].count,
+                  totals->timed[SOURCE_POCL].sum_ns);
+    if (totals && keeps_timeline)
+        log_event(EVENT_RAN, running->work.tid, 0, active_time(now_ns) - ns, active_time(now_ns),
+                  &running->work);
     bpf_map_delete_elem(&running_work, &key);
 }
 

@@ -5,13 +5,12 @@
  */
 #pragma once
 
-#include "arguments.bpf.h"
-#include "kernel_names.bpf.h"
+#include "gpu_platform.bpf.h"
 
-#define CL_MEM_OBJECT_BUFFER 0x10f0
+#include "gpu/objects.h"
+
 #define CL_MEM_OBJECT_IMAGE1D_BUFFER 0x10f6
-#define CL_R 0x10b0
-#define CL_SNORM_INT8 0x10d0
+#define OBJECT_WORDS 32
 #define MAX_POCL_OBJECT_SIZE 1024
 
 /* Set by user space once it has seen PoCL. Other vendors' objects are never read. */
@@ -39,27 +38,6 @@ __noinline u64 pocl_context_field(u64 object)
     return 0;
 }
 
-/* 0 for a format that is not known here. */
-ALWAYS_INLINE u64 pixel_size(u32 order, u32 type)
-{
-    /* From CL_R on; 0 for the orders whose padding is not fixed. */
-    static const u8 channels[] = {1, 1, 2, 2, 0, 4, 4, 4, 1, 1, 0, 0, 0, 1, 0, 0, 0, 4, 4, 4};
-    /* From CL_SNORM_INT8 on; negative for the types that pack a whole pixel. */
-    static const signed char bytes[] = {1, 2, 1, 2, -2, -2, -4, 1, 2, 4, 1, 2, 4, 2, 4, 0, -4};
-    u64 order_index = order - CL_R, type_index = type - CL_SNORM_INT8;
-
-    FORGET_RANGE(order_index);
-    FORGET_RANGE(type_index);
-    if (order_index >= sizeof(channels) || type_index >= sizeof(bytes))
-        return 0;
-    return bytes[type_index] < 0 ? -bytes[type_index] : bytes[type_index] * channels[order_index];
-}
-
-__noinline u64 pixel_size_at(u64 format)
-{
-    return pixel_size(read_half_word(format), read_half_word(format + sizeof(u32)));
-}
-
 /* An image holds its channel order and type side by side, as a cl_image_format does. */
 __noinline u64 pocl_pixel_size(u64 image)
 {
@@ -85,4 +63,57 @@ __noinline u64 pocl_device_name(u64 device)
         if (is_profile_name(read_word(device + offset + 3 * sizeof(u64))))
             return read_word(device + offset);
     return 0;
+}
+
+/* PoCL's queue has its context, device and properties in a row. */
+__noinline u64 inspect_queue(u64 handle, struct gpu_object *queue)
+{
+    u64 field = pocl_context_field(handle), device = read_word(field + sizeof(u64));
+
+    if (!queue || !field || !are_of_one_vendor(handle, device))
+        return 0;
+
+    /* Only PoCL's device has its name where this looks. */
+    if (!pocl_device_name(device))
+        return 0;
+    queue->on_pocl = true;
+    queue->device = device;
+    queue->in_order = !(read_word(field + 2 * sizeof(u64)) & CL_QUEUE_OUT_OF_ORDER);
+    return read_word(field);
+}
+
+/* Until a queue's first submission. Where it is read, the BPF stack is too deep to copy a name. */
+ALWAYS_INLINE void name_device_of(const struct gpu_object *queue)
+{
+    struct gpu_object *device =
+        queue->on_pocl && !queue->submitter ? device_object(queue->device) : 0;
+
+    if (device && !device->name)
+        device->name = keep_name(pocl_device_name(queue->device));
+}
+
+/* Its memory object has its type after its context. */
+ALWAYS_INLINE u64 inspect_memory(u64 handle, struct gpu_object *memory)
+{
+    u64 field = pocl_context_field(handle);
+    u32 type = field ? read_half_word(field + sizeof(u64)) : 0;
+
+    if (type < CL_MEM_OBJECT_BUFFER || type > CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return 0;
+    memory->type = type == CL_MEM_OBJECT_BUFFER ? OBJECT_BUFFER : OBJECT_IMAGE;
+    if (memory->type == OBJECT_IMAGE)
+        memory->size = pocl_pixel_size(handle);
+    return read_word(field);
+}
+
+ALWAYS_INLINE void note_argument(const struct command *command)
+{
+    if (ARGUMENT(command, size) != sizeof(u64) || !has_pocl)
+        return;
+
+    u64 value = read_word(ARGUMENT(command, detail));
+
+    if (value > PAGE_SIZE && !known_object(value) &&
+        are_of_one_vendor(ARGUMENT(command, subject), value))
+        recover_memory(value, 0, OBJECT_TYPES);
 }

@@ -1,7 +1,7 @@
 /* With --stacks: copies of the stack, which user space unwinds. */
 #pragma once
 
-#include "arguments.bpf.h"
+#include "gpu_platform.bpf.h"
 
 #define FEW_PAGES 3
 #define MORE_PAGES 12

@@ -32,9 +32,19 @@ u64 lost[LOSS_CAUSES];
 
 /* For the accounting cores in include/. */
 #define SUBROUTINE __noinline
+#define LOCAL_SUBROUTINE static __noinline
 #define find_row bpf_map_lookup_elem
 #define remove_row bpf_map_delete_elem
-#define add_row(table, key, value) (bpf_map_update_elem(table, key, value, BPF_NOEXIST) == 0)
+
+ALWAYS_INLINE bool add_row(void *table, const void *key, const void *value)
+{
+    return bpf_map_update_elem(table, key, value, BPF_NOEXIST) == 0;
+}
+
+ALWAYS_INLINE bool set_row(void *table, const void *key, const void *value)
+{
+    return bpf_map_update_elem(table, key, value, BPF_ANY) == 0;
+}
 
 /* The largest value of any table; it is too big for the BPF stack. */
 static struct tick_log zeroes;

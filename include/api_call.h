@@ -61,6 +61,7 @@ enum work_type {
     WORK_HIP_STUB, /* the address of an object in the program, one for each kernel */
     WORK_HIP_FUNCTION,
     WORK_HIP_GRAPH,
+    WORK_GRAPH_KERNEL, /* known only from the agent */
     WORK_TRANSFER,
 };
 
@@ -157,4 +158,6 @@ struct api_call {
     bool always_blocks;
     bool inert; /* gives a device no work */
     bool deprecated;
+    bool is_wrapped; /* the agent follows its command */
+    bool is_gate;    /* it may be the first that the agent needs to see */
 };

@@ -1,6 +1,6 @@
 /*
  * The shadow stack: calls begin and end, and their time goes to their function, their path and
- * their tick. Compiled for BPF and for the unit tests, as task_regions.h describes.
+ * their tick. Compiled for BPF, the agent and the unit tests, as task_regions.h describes.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ u64 ticks_begun;
 /* The includer's. */
 ALWAYS_INLINE bool is_paused(void);
 ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket);
+ALWAYS_INLINE void note_ended_call(const struct call_stack *stack);
 SUBROUTINE int keep_tick(u64 stack, u64 elapsed_ns);
 SUBROUTINE int is_intact(struct call_stack *stack, u64 position, u64 return_address);
 
@@ -176,6 +177,7 @@ SUBROUTINE int push_call(struct call_stack *stack, u32 function, u64 position, u
     if (top->position != position)
         top->called = function;
     top->position = position;
+    top->began_ns = stack->last.wall_ns;
     top->is_counted = stats;
     top->is_hidden = is_hidden;
     top->has_command = top->is_tick = top->may_tail_call = top->may_end_unseen = false;
@@ -218,6 +220,7 @@ SUBROUTINE int count_ended_call(struct call_stack *stack, u32 has_returned)
     struct path_totals *path = totals_of_path(stack);
     struct tick_call *logged = top->tick_slot ? tick_call_at(log_of(stack), top->tick_slot) : 0;
 
+    note_ended_call(stack);
     if (path)
         call_time_add(&path->time, &top->time);
     if (logged)

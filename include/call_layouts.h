@@ -20,6 +20,7 @@ struct frame {
     u64 position;       /* of the return address; see position_of() */
     u64 return_address; /* 0 if the kernel has replaced it, to catch the return */
     u64 path, parent_path;
+    u64 began_ns;
     struct call_time time;
     u16 function;
     u16 called;       /* the function that was called there, before any tail calls */
@@ -43,9 +44,9 @@ struct call_stack {
     u64 clock_ns; /* all the time that it has been charged */
     u32 depth;
     u32 hidden_frames;
-    u32 thread;    /* that last ran it */
-    bool unwinds;  /* an exception or a longjmp has begun since the last event */
-    bool reenters; /* the next entry is a loop's */
+    u32 thread, tid; /* that last ran it */
+    bool unwinds;    /* an exception or a longjmp has begun since the last event */
+    bool reenters;   /* the next entry is a loop's */
     bool is_fiber;
     bool has_wall_time_only; /* it moves between threads unseen */
 };

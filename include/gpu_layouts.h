@@ -21,7 +21,9 @@ struct work_key {
     u8 padding[5];
 };
 
+/* The best first. */
 enum time_source {
+    SOURCE_AGENT,
     SOURCE_POCL,
     SOURCE_PROGRAM, /* its own calls of clGetEventProfilingInfo */
     SOURCE_HOST,    /* the time in a blocking call */
@@ -45,7 +47,10 @@ struct work_totals {
     u64 odd_groups;
     u64 pageable;
     u64 blocking_in_order;
+    u64 delays, delay_ns; /* from the launch to the start */
+    u64 doubtful_delays;  /* that may have been another launch's, which leaves the sum right */
     struct durations timed[DEVICE_TIME_SOURCES];
+    u64 max_delay_ns;
 };
 
 /* HIP's grid counts blocks, and OpenCL's work-items. A size of 0 is unknown. */
@@ -61,6 +66,7 @@ struct work {
     struct work_key key;
     struct geometry geometry;
     u64 bytes;
+    u64 called_ns;
     u64 call_index; /* among its thread's calls, from 1 */
     u32 tid;        /* 0 if unknown, as is the index then */
     bool sized;
@@ -85,6 +91,56 @@ struct longest {
     u64 ns[LONGEST_KEPT];
     struct work work[LONGEST_KEPT];
     u64 least_ns;
+};
+
+ALWAYS_INLINE void longest_add(struct longest *kept, const struct work *work, u64 ns)
+{
+    if (ns <= kept->least_ns)
+        return;
+    for (u64 i = 0; i < LONGEST_KEPT; i++) {
+        if (kept->ns[i] == kept->least_ns) {
+            kept->ns[i] = ns;
+            kept->work[i] = *work;
+            break;
+        }
+    }
+    kept->least_ns = ns;
+    for (u64 i = 0; i < LONGEST_KEPT; i++)
+        if (kept->ns[i] < kept->least_ns)
+            kept->least_ns = kept->ns[i];
+}
+
+ALWAYS_INLINE void delay_add(struct work_totals *totals, u64 ns)
+{
+    totals->delays++;
+    totals->delay_ns += ns;
+    if (ns > totals->max_delay_ns)
+        totals->max_delay_ns = ns;
+}
+
+/* An allocation is kept as the aligned power-of-two blocks that make it up. */
+struct block_key {
+    u32 prefix_bits;
+    u32 image;
+    u64 big_endian_address;
+};
+
+ALWAYS_INLINE struct block_key block_key(u64 address, u32 size_log2, u32 of_image)
+{
+    return (struct block_key){32 + 64 - size_log2, of_image, __builtin_bswap64(address)};
+}
+
+struct gpu_state {
+    u32 opencl_contexts;
+    u32 hip_submitter; /* HIP's streams wait for one another, so it has one for all of them */
+    u32 captures_begun;
+    /* An edit can name a node and not its graph, so it spoils every capture begun before it. */
+    u32 last_spoiled_capture;
+    /* Moves on when memory of unknown extent is freed, since any learned address may be in it. */
+    u32 learning_epoch;
+    bool has_unexplained_device_memory;
+    bool hip_has_one_device;
+    bool discarded_memory[GPU_APIS]; /* it went without a release, so what is left is not known */
 };
 
 struct address_key {

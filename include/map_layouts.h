@@ -3,6 +3,7 @@
 
 #include "call_layouts.h"
 #include "cookies.h"
+#include "event_log.h"
 #include "gpu_layouts.h"
 #include "histogram.h"
 #include "losses.h"
@@ -32,6 +33,7 @@ struct command {
     struct api_call call;
     struct work work;
     u64 caller;
+    u64 called_ns;
     u64 result;
     u64 host_ns;
     u32 thread;
@@ -136,3 +138,22 @@ enum reading {
 };
 
 #define CPU_MASK_WORDS 128
+
+enum gate_state {
+    GATE_OPEN,
+    GATE_ARMED,
+    GATE_HOLDING,
+};
+
+struct gate {
+    u64 sp; /* of the thread that is held, at its probe */
+    u32 tid;
+    u32 state;
+    bool was_passed; /* by another thread, in the meantime */
+};
+
+struct agent_controls {
+    u64 code_start, code_size;
+    struct gate gates[GPU_APIS];
+    bool has_opencl, has_hip;
+};

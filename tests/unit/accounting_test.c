@@ -27,6 +27,11 @@ ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket)
         ->counts[bucket % HISTOGRAM_ROW_SIZE]++;
 }
 
+ALWAYS_INLINE void note_ended_call(const struct call_stack *stack)
+{
+    assert_true(stack->last.wall_ns - stack->top.began_ns >= stack->top.time.elapsed_ns);
+}
+
 static int keep_tick(u64 stack, u64 elapsed_ns)
 {
     assert_int_equal(((struct tick_log *)find_row(&open_ticks, &stack))->calls->total_ns,

@@ -107,7 +107,7 @@ static void add_leak(const void *key G_GNUC_UNUSED, const void *value, void *con
     const struct advice *advice = context;
 
     if (object->created && object->references > 0 &&
-        !advice->collection->bpf->bss->discarded_memory[object->api])
+        !advice->collection->bpf->bss->gpu.discarded_memory[object->api])
         evidence_add(advice->evidence[LEAKS],
                      function_numbered(advice->collection, object->creator)->name, 1);
 }

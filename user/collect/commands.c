@@ -3,6 +3,7 @@
 #include "probe/skeleton.h"
 
 const char *const time_source_names[TIME_SOURCES] = {
+    [SOURCE_AGENT] = DEVICE_TIME_FROM_AGENT,
     [SOURCE_POCL] = DEVICE_TIME_FROM_POCL,
     [SOURCE_PROGRAM] = "clGetEventProfilingInfo",
     [SOURCE_HOST] = "host",

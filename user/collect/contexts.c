@@ -42,7 +42,7 @@ static void add_context(const void *context_key, const void *value, void *contex
     row->peak_bytes = (int64_t)totals->peak_bytes;
     if (totals->has_unsized_memory)
         row->allocated_bytes = NOT_MEASURED;
-    if (totals->has_unsized_memory || collection->bpf->bss->discarded_memory[key->api])
+    if (totals->has_unsized_memory || collection->bpf->bss->gpu.discarded_memory[key->api])
         row->live_bytes = row->peak_bytes = NOT_MEASURED;
 }
 

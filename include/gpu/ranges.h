@@ -1,8 +1,8 @@
 /* ROCTx ranges and marks: the program's own names for what it is doing. */
 #pragma once
 
-#include "arguments.bpf.h"
-#include "kernel_names.bpf.h"
+#include "gpu/arguments.h"
+#include "gpu/kernel_names.h"
 
 #define STARTED_RANGES (~0ULL) /* in place of a thread: any thread may stop one */
 
@@ -11,7 +11,7 @@ TABLE(ranges, struct range_key, struct range_totals, 65536);
 TABLE(open_ranges, struct range_key, struct open_range, 65536);
 
 /* Returns the path. */
-__noinline u64 count_range(u32 thread, u64 parent, u64 name_address, u32 kind)
+SUBROUTINE u64 count_range(u32 thread, u64 parent, u64 name_address, u32 kind)
 {
     u64 name = keep_name(name_address);
     struct range_key key = {((parent + kind + 1) * 0x9e3779b97f4a7c15 ^ name) | 1, thread};
@@ -38,7 +38,7 @@ ALWAYS_INLINE bool open_range(struct range_key key, u64 path, u64 parent)
 /* Returns the path around it, or the given one if it is not open. */
 ALWAYS_INLINE u64 close_range(struct range_key key, u32 thread, u64 current_path)
 {
-    struct open_range *range = bpf_map_lookup_elem(&open_ranges, &key);
+    struct open_range *range = find_row(&open_ranges, &key);
 
     if (!range)
         return current_path;
@@ -49,11 +49,11 @@ ALWAYS_INLINE u64 close_range(struct range_key key, u32 thread, u64 current_path
 
     if (totals)
         totals->total_ns += active_clock() - range->start_ns;
-    bpf_map_delete_elem(&open_ranges, &key);
+    remove_row(&open_ranges, &key);
     return parent;
 }
 
-__noinline int note_range(const struct command *command, struct thread_history *history)
+SUBROUTINE int note_range(const struct command *command, struct thread_history *history)
 {
     if (!command || !history)
         return 0;
@@ -89,7 +89,7 @@ __noinline int note_range(const struct command *command, struct thread_history *
 ALWAYS_INLINE void credit_range(const struct thread_history *history, u32 thread)
 {
     struct range_key key = {history->range_path, thread};
-    struct range_totals *totals = key.path ? bpf_map_lookup_elem(&ranges, &key) : 0;
+    struct range_totals *totals = key.path ? find_row(&ranges, &key) : 0;
 
     if (totals)
         totals->launches++;

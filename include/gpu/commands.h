@@ -1,36 +1,32 @@
 /* What each role does at a call's entry and at its return. */
 #pragma once
 
-#include "pocl_events.bpf.h"
-#include "ranges.bpf.h"
+#include "gpu/describe.h"
+#include "gpu/program_events.h"
+#include "gpu/ranges.h"
 
 #define MAX_KERNELS_PER_CALL 1024
 #define MAX_LAUNCHES_PER_CALL 64
 #define WHOLE_DEVICE 1 /* no stream has this identity */
-
-/* HIP's streams wait for one another, so it has one for all of them. */
-u32 hip_submitter;
 
 ALWAYS_INLINE struct gpu_object *queue_of(const struct command *command)
 {
     return queue_object(ARGUMENT(command, queue), command->call.api);
 }
 
-__noinline int note_submission(struct command *command)
+SUBROUTINE int note_submission(struct command *command)
 {
     if (!command)
         return 0;
-    if (command->call.api == API_HIP)
-        return note_submitter(&hip_submitter, command->thread);
 
-    struct gpu_object *queue = queue_of(command);
+    struct gpu_object *queue = command->call.api == API_OPENCL ? queue_of(command) : 0;
 
-    if (!queue)
-        return 0;
-    name_pocl_device(queue);
-    note_submitter(&queue->submitter, command->thread);
+    if (queue)
+        name_device_of(queue);
+    if (queue || command->call.api == API_HIP)
+        note_submitter(queue ? &queue->submitter : &gpu.hip_submitter, command->thread);
     if (command->call.role != ROLE_ENQUEUE)
-        command->sent_to_pocl = send_to_pocl(&command->work, queue);
+        note_sending(command, queue);
     return 0;
 }
 
@@ -52,7 +48,7 @@ ALWAYS_INLINE void begin_command(struct command *command, struct thread_history 
         forget_event(ARGUMENT(command, subject));
 }
 
-__noinline int finish_one_launch(struct command *command, struct thread_history *history, u64 index,
+SUBROUTINE int finish_one_launch(struct command *command, struct thread_history *history, u64 index,
                                  u64 length)
 {
     if (!command || !history)
@@ -85,7 +81,7 @@ ALWAYS_INLINE void finish_launch(struct command *command, struct thread_history 
         finish_one_launch(command, history, i, length);
 }
 
-__noinline int finish_transfer(const struct command *command, struct thread_history *history)
+SUBROUTINE int finish_transfer(const struct command *command, struct thread_history *history)
 {
     if (!command || !history)
         return 0;
@@ -103,13 +99,13 @@ __noinline int finish_transfer(const struct command *command, struct thread_hist
     return 0;
 }
 
-__noinline int finish_wait(const struct command *command, struct thread_history *history)
+SUBROUTINE int finish_wait(const struct command *command, struct thread_history *history)
 {
     if (!command || !history)
         return 0;
 
     struct gpu_object *queue = queue_of(command);
-    bool alone = hip_submitter == command->thread + 1;
+    bool alone = gpu.hip_submitter == command->thread + 1;
     u64 waited_for = command->call.kind == WAIT_DEVICE
                          ? WHOLE_DEVICE
                          : stream_identity(ARGUMENT(command, queue), command->thread);
@@ -129,7 +125,7 @@ __noinline int finish_wait(const struct command *command, struct thread_history 
     return 0;
 }
 
-__noinline int forget_handles(u64 list, u32 length)
+SUBROUTINE int forget_handles(u64 list, u32 length)
 {
     for (u64 i = 0; i < MAX_KERNELS_PER_CALL; i++) {
         u32 limit = length;
@@ -154,12 +150,12 @@ ALWAYS_INLINE void note_unsized_memory(const struct thread_history *history)
 {
     struct context_totals *totals = totals_of_context(API_HIP, hip_device(history));
 
-    has_unexplained_device_memory = true;
+    gpu.has_unexplained_device_memory = true;
     if (totals)
         totals->has_unsized_memory = true;
 }
 
-__noinline int finish_graph_call(const struct command *command)
+SUBROUTINE int finish_graph_call(const struct command *command)
 {
     if (!command)
         return 0;
@@ -194,12 +190,7 @@ ALWAYS_INLINE void finish_attempt(const struct command *command, bool failed)
         if (totals && !is_paused())
             totals->allocation_ns += command->host_ns;
     }
-    if (failed && command->sent_to_pocl) {
-        struct gpu_object *queue = known_object(ARGUMENT(command, queue));
-
-        if (queue)
-            take_back_from_pocl(ARGUMENT(command, queue), queue);
-    }
+    note_return(command, failed);
 }
 
 ALWAYS_INLINE int finish_command(struct command *command, struct thread_history *history)
@@ -230,10 +221,10 @@ ALWAYS_INLINE int finish_command(struct command *command, struct thread_history 
         retain_object(ARGUMENT(command, subject));
         break;
     case ROLE_EXPOSE_MEMORY:
-        has_unexplained_device_memory = true;
+        gpu.has_unexplained_device_memory = true;
         break;
     case ROLE_DISCARD_MEMORY:
-        discarded_memory[call->api == API_HIP ? API_HIP : API_OPENCL] = true;
+        gpu.discarded_memory[call->api == API_HIP ? API_HIP : API_OPENCL] = true;
         break;
     case ROLE_SET_ARGUMENT:
         note_argument(command);
@@ -250,7 +241,7 @@ ALWAYS_INLINE int finish_command(struct command *command, struct thread_history 
         break;
     case ROLE_ASK_EVENT_TIME:
         return note_event_time(ARGUMENT(command, subject), ARGUMENT(command, detail),
-                               ARGUMENT(command, out));
+                               ARGUMENT(command, out), command->thread);
     case ROLE_ASK_ELAPSED:
         if (!is_paused())
             count_elapsed_time(command);
@@ -265,7 +256,7 @@ ALWAYS_INLINE int finish_command(struct command *command, struct thread_history 
         history->device = read_half_word(ARGUMENT(command, out)) + 1;
         break;
     case ROLE_ASK_DEVICE_COUNT:
-        hip_has_one_device = read_half_word(ARGUMENT(command, out)) == 1;
+        gpu.hip_has_one_device = read_half_word(ARGUMENT(command, out)) == 1;
         break;
     case ROLE_SET_DEVICE:
         history->device = call->subject ? (u32)ARGUMENT(command, subject) + 1 : 0;

@@ -1,7 +1,7 @@
 /* From a call's arguments to the launch or transfer that it asks for. */
 #pragma once
 
-#include "capture.bpf.h"
+#include "gpu/capture.h"
 
 #define LAUNCH_LIST_STRIDE 56 /* hipLaunchParams and hipFunctionLaunchParams alike */
 
@@ -23,7 +23,7 @@ ALWAYS_INLINE void read_dim3s(struct geometry *geometry, u64 grid_address, u64 b
 }
 
 /* A global function, like the next, so that the verifier follows each form only once. */
-__noinline int read_nd_range(struct geometry *geometry, u32 dimensions, u64 global, u64 local)
+SUBROUTINE int read_nd_range(struct geometry *geometry, u32 dimensions, u64 global, u64 local)
 {
     for (u64 i = 0; geometry && i < 3; i++) {
         geometry->grid[i] = i < dimensions ? read_word(global + i * sizeof(u64)) : 1;
@@ -34,7 +34,7 @@ __noinline int read_nd_range(struct geometry *geometry, u32 dimensions, u64 glob
 }
 
 /* The entry is the address of a GEOMETRY_STRUCT. */
-__noinline int read_geometry(struct command *command, u64 entry)
+SUBROUTINE int read_geometry(struct command *command, u64 entry)
 {
     if (!command)
         return 0;
@@ -84,7 +84,7 @@ __noinline int read_geometry(struct command *command, u64 entry)
 }
 
 /* Fills in what follows from the queue. */
-__noinline int place_work(struct command *command, const struct thread_history *history)
+SUBROUTINE int place_work(struct command *command, const struct thread_history *history)
 {
     if (!command || !history)
         return 0;
@@ -94,6 +94,7 @@ __noinline int place_work(struct command *command, const struct thread_history *
 
     work->tid = history->tid;
     work->call_index = history->calls;
+    work->called_ns = command->called_ns;
     work->key.api = command->call.api;
     work->key.thread = command->thread;
     work->key.image = image;
@@ -103,7 +104,7 @@ __noinline int place_work(struct command *command, const struct thread_history *
     }
     if (work->key.api != API_HIP)
         return 0;
-    if (!queue || hip_has_one_device)
+    if (!queue || gpu.hip_has_one_device)
         work->key.device = work->key.context = hip_device(history);
     /* A call that takes no stream uses one that can't be captured. */
     if (command->call.queue || command->call.geometry_form)
@@ -142,7 +143,7 @@ ALWAYS_INLINE u32 side_of_end(const struct command *command, u32 slot, u32 said)
     return slot ? side_of(slot_value(command, slot), said) : SIDE_DEVICE;
 }
 
-__noinline int find_direction(struct command *command)
+SUBROUTINE int find_direction(struct command *command)
 {
     if (!command)
         return 0;
@@ -170,7 +171,7 @@ __noinline int find_direction(struct command *command)
     return 0;
 }
 
-__noinline int find_size(struct command *command)
+SUBROUTINE int find_size(struct command *command)
 {
     if (!command)
         return 0;
@@ -228,7 +229,7 @@ ALWAYS_INLINE void unpack_3d_parameters(struct command *command)
  * An end has a host, a device and an array field. The enum that picks one changed its values in
  * HIP 6, so the end is known only if just one is set. Gives the address, or 0.
  */
-__noinline u64 only_address_of_end(u64 fields)
+SUBROUTINE u64 only_address_of_end(u64 fields)
 {
     u64 host = read_word(fields), device = read_word(fields + sizeof(u64));
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "work.bpf.h"
+#include "gpu/work.h"
 
 #define CL_PROFILING_COMMAND_START 0x1282
 #define CL_PROFILING_COMMAND_END 0x1283
@@ -22,10 +22,10 @@ ALWAYS_INLINE void forget_event(u64 handle)
 {
     struct address_key key = address_key(handle);
 
-    bpf_map_delete_elem(&program_events, &key);
+    remove_row(&program_events, &key);
 }
 
-__noinline int follow_event(const struct command *command)
+SUBROUTINE int follow_event(const struct command *command)
 {
     if (!command || !ARGUMENT(command, out))
         return 0;
@@ -44,10 +44,10 @@ __noinline int follow_event(const struct command *command)
     return 0;
 }
 
-__noinline int note_event_time(u64 handle, u32 question, u64 answer_address)
+SUBROUTINE int note_event_time(u64 handle, u32 question, u64 answer_address, u32 thread)
 {
     struct address_key key = address_key(handle);
-    struct timed_work *event = bpf_map_lookup_elem(&program_events, &key);
+    struct timed_work *event = find_row(&program_events, &key);
 
     if (!event || !answer_address)
         return 0;
@@ -56,7 +56,7 @@ __noinline int note_event_time(u64 handle, u32 question, u64 answer_address)
     else if (question == CL_PROFILING_COMMAND_END)
         event->end_ns = read_word(answer_address);
     if (event->start_ns && event->end_ns >= event->start_ns) {
-        count_device_time(&event->work, event->end_ns - event->start_ns, SOURCE_PROGRAM);
+        count_device_time(&event->work, event->end_ns - event->start_ns, SOURCE_PROGRAM, thread);
         forget_event(handle);
     }
     return 0;

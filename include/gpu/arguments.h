@@ -1,15 +1,7 @@
 /* A probed function's arguments, by slot. */
 #pragma once
 
-#include "target.bpf.h"
-
-ALWAYS_INLINE void save_registers(struct entry_registers *registers, const struct pt_regs *ctx)
-{
-    *registers =
-        (struct entry_registers){{ctx->di, ctx->si, ctx->dx, ctx->cx, ctx->r8, ctx->r9},
-                                 ctx->sp,
-                                 {ctx->bx, ctx->bp, ctx->r12, ctx->r13, ctx->r14, ctx->r15}};
-}
+#include "gpu/platform.h"
 
 ALWAYS_INLINE void save_arguments(struct command *command, const struct entry_registers *registers)
 {

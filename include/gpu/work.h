@@ -1,10 +1,7 @@
 /* Totals of launches and transfers, and the longest of each. */
 #pragma once
 
-#include "notices.bpf.h"
-#include "objects.bpf.h"
-
-#define NOT_A_SERIAL 0x80000000
+#include "gpu/objects.h"
 
 TABLE(work_totals, struct work_key, struct work_totals, 262144);
 TABLE(shapes, struct shape_key, u64, 16384);
@@ -21,46 +18,32 @@ ALWAYS_INLINE struct work_totals *totals_of_work(const struct work_key *key)
     return find_or_add(&work_totals, &copy, LOST_WORK_TABLE_FULL);
 }
 
-__noinline int keep_if_long(const struct work *work, u64 ns, u32 source)
+SUBROUTINE int keep_if_long(const struct work *work, u64 ns, u32 source)
 {
     if (!work)
         return 0;
 
-    struct longest_key key = {bpf_get_current_pid_tgid(), source, work->key.type == WORK_TRANSFER};
+    struct longest_key key = {work->key.thread, source, work->key.type == WORK_TRANSFER};
     struct longest *kept = find_or_add(&longest, &key, LOST_DEVICE_TIME_TABLE_FULL);
 
-    if (!kept || ns <= kept->least_ns)
-        return 0;
-    for (u64 i = 0; i < LONGEST_KEPT; i++) {
-        if (kept->ns[i] == kept->least_ns) {
-            kept->ns[i] = ns;
-            kept->work[i] = *work;
-            break;
-        }
-    }
-    kept->least_ns = ns;
-    for (u64 i = 0; i < LONGEST_KEPT; i++)
-        if (kept->ns[i] < kept->least_ns)
-            kept->least_ns = kept->ns[i];
+    if (kept)
+        longest_add(kept, work, ns);
     return 0;
 }
 
-/* On whichever thread learns of it. */
-__noinline int count_device_time(struct work *work, u64 ns, u32 source)
+/* The owner is the thread that has learned of it. Returns the totals, or null. */
+ALWAYS_INLINE struct work_totals *count_device_time(struct work *work, u64 ns,
+                                                    const enum time_source source, u32 owner)
 {
-    if (!work)
-        return 0;
-    work->key.thread = bpf_get_current_pid_tgid() | NOT_A_SERIAL;
+    work->key.thread = owner;
 
     struct work_totals *totals = totals_of_work(&work->key);
 
-    if (!totals)
-        return 0;
-    durations_add(&totals->timed[source % DEVICE_TIME_SOURCES], ns);
-    if (source == SOURCE_POCL)
-        meter_hit(SUBJECT_DEVICE_TIMES, totals->timed[SOURCE_POCL].count,
-                  totals->timed[SOURCE_POCL].sum_ns);
-    return keep_if_long(work, ns, source);
+    if (totals) {
+        durations_add(&totals->timed[source], ns);
+        keep_if_long(work, ns, source);
+    }
+    return totals;
 }
 
 ALWAYS_INLINE bool is_on_a_gpu(const struct work_key *key)
@@ -74,15 +57,15 @@ ALWAYS_INLINE bool is_on_a_gpu(const struct work_key *key)
 ALWAYS_INLINE void count_shape(const struct work *work)
 {
     struct shape_key key = {work->key, work->geometry};
-    u64 *count = bpf_map_lookup_elem(&shapes, &key), one = 1;
+    u64 *count = find_row(&shapes, &key), one = 1;
 
     if (count)
         ++*count;
     else
-        bpf_map_update_elem(&shapes, &key, &one, BPF_NOEXIST);
+        add_row(&shapes, &key, &one);
 }
 
-__noinline int count_launch(const struct work *work, u64 host_ns)
+SUBROUTINE int count_launch(const struct work *work, u64 host_ns)
 {
     struct work_totals *totals = work ? totals_of_work(&work->key) : 0;
 
@@ -105,7 +88,7 @@ __noinline int count_launch(const struct work *work, u64 host_ns)
     return 0;
 }
 
-__noinline int count_transfer(const struct work *work, u64 host_ns, int in_order)
+SUBROUTINE int count_transfer(const struct work *work, u64 host_ns, int in_order)
 {
     struct work_totals *totals = work ? totals_of_work(&work->key) : 0;
 

@@ -1,9 +1,10 @@
 /* Contexts, queues, memory and other objects: seen to be created, or recovered at first use. */
 #pragma once
 
-#include "addresses.bpf.h"
-#include "evidence.bpf.h"
-#include "pocl_objects.bpf.h"
+#include "gpu/addresses.h"
+#include "gpu/evidence.h"
+#include "gpu/kernel_names.h"
+#include "gpu/pixels.h"
 
 #define CL_QUEUE_OUT_OF_ORDER 1
 #define CL_QUEUE_PROPERTIES 0x1093
@@ -18,16 +19,11 @@
 TABLE(objects, struct address_key, struct gpu_object, 262144);
 TABLE(contexts, struct context_key, struct context_totals, 65536);
 
-u32 opencl_contexts;
-bool hip_has_one_device;
-/* By API: memory went without a release, so what is left of it is not known. */
-bool discarded_memory[GPU_APIS];
-
 ALWAYS_INLINE struct gpu_object *known_object(u64 handle)
 {
     struct address_key key = address_key(handle);
 
-    return bpf_map_lookup_elem(&objects, &key);
+    return find_row(&objects, &key);
 }
 
 ALWAYS_INLINE struct context_totals *totals_of_context(u32 api, u32 context)
@@ -39,22 +35,22 @@ ALWAYS_INLINE struct context_totals *totals_of_context(u32 api, u32 context)
 
 ALWAYS_INLINE u32 hip_device(const struct thread_history *history)
 {
-    return hip_has_one_device ? 1 : history->device;
+    return gpu.hip_has_one_device ? 1 : history->device;
 }
 
 /* A created object replaces what had its handle; of two threads that recover one, the first wins.
  */
-static __noinline int add_object(u64 handle, const struct gpu_object *object)
+LOCAL_SUBROUTINE int add_object(u64 handle, const struct gpu_object *object)
 {
     struct address_key key = address_key(handle);
 
-    long status =
-        bpf_map_update_elem(&objects, &key, object, object->created ? BPF_ANY : BPF_NOEXIST);
+    bool added =
+        object->created ? set_row(&objects, &key, object) : add_row(&objects, &key, object);
 
-    if (status && (object->created || !known_object(handle)))
+    if (!added && (object->created || !known_object(handle)))
         count_loss(LOST_OBJECT_TABLE_FULL, 1);
-    if (status || object->type > OBJECT_MANAGED_MEMORY || object->type == OBJECT_PINNED_MEMORY)
-        return !status;
+    if (!added || object->type > OBJECT_MANAGED_MEMORY || object->type == OBJECT_PINNED_MEMORY)
+        return added;
 
     struct context_totals *totals = totals_of_context(object->api, object->context);
 
@@ -69,12 +65,12 @@ static __noinline int add_object(u64 handle, const struct gpu_object *object)
     return true;
 }
 
-__noinline u32 context_number(u64 handle)
+SUBROUTINE u32 context_number(u64 handle)
 {
     struct gpu_object *known = known_object(handle);
 
     if (!known) {
-        struct gpu_object context = {.context = __sync_fetch_and_add(&opencl_contexts, 1) + 1};
+        struct gpu_object context = {.context = __sync_fetch_and_add(&gpu.opencl_contexts, 1) + 1};
 
         add_object(handle, &context);
         known = known_object(handle);
@@ -92,41 +88,14 @@ ALWAYS_INLINE struct gpu_object *device_object(u64 handle)
     return device;
 }
 
-/* PoCL's queue has its context, device and properties in a row. Returns the context, or 0. */
-__noinline u64 read_pocl_queue(u64 handle, struct gpu_object *queue)
-{
-    u64 field = pocl_context_field(handle), device = read_word(field + sizeof(u64));
-
-    if (!queue || !field || !are_of_one_vendor(handle, device))
-        return 0;
-
-    /* Only PoCL's device has its name where this looks. */
-    if (!pocl_device_name(device))
-        return 0;
-    queue->on_pocl = true;
-    queue->device = device;
-    queue->in_order = !(read_word(field + 2 * sizeof(u64)) & CL_QUEUE_OUT_OF_ORDER);
-    return read_word(field);
-}
-
-/* Until a queue's first submission. Where it is read, the BPF stack is too deep to copy a name. */
-ALWAYS_INLINE void name_pocl_device(const struct gpu_object *queue)
-{
-    struct gpu_object *device =
-        queue->on_pocl && !queue->submitter ? device_object(queue->device) : 0;
-
-    if (device && !device->name)
-        device->name = keep_name(pocl_device_name(queue->device));
-}
-
-__noinline int recover_queue(u64 handle, u32 api)
+SUBROUTINE int recover_queue(u64 handle, u32 api)
 {
     struct gpu_object queue = {.api = api, .type = OBJECT_QUEUE};
 
     if (api == API_HIP) {
-        queue.device = queue.context = hip_has_one_device;
+        queue.device = queue.context = gpu.hip_has_one_device;
     } else {
-        u64 context = read_pocl_queue(handle, &queue);
+        u64 context = inspect_queue(handle, &queue);
 
         if (context)
             queue.context = context_number(context);
@@ -148,37 +117,20 @@ ALWAYS_INLINE struct gpu_object *queue_object(u64 handle, u32 api)
     return known_object(handle);
 }
 
-/* PoCL's memory object has its type after its context. Elsewhere, the caller's word is taken. */
-__noinline int recover_memory(u64 handle, u32 context, u32 type_if_unreadable)
+/* Where the vendor does not tell, the caller's word is taken. */
+SUBROUTINE int recover_memory(u64 handle, u32 context, u32 type_if_unreadable)
 {
     if (!handle || known_object(handle))
         return 0;
 
     struct gpu_object memory = {.context = context, .type = type_if_unreadable};
-    u64 field = pocl_context_field(handle);
-    u32 type = field ? read_half_word(field + sizeof(u64)) : 0;
+    u64 its_context = inspect_memory(handle, &memory);
 
-    if (type >= CL_MEM_OBJECT_BUFFER && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER) {
-        memory.type = type == CL_MEM_OBJECT_BUFFER ? OBJECT_BUFFER : OBJECT_IMAGE;
-        memory.context = context_number(read_word(field));
-        if (memory.type == OBJECT_IMAGE)
-            memory.size = pocl_pixel_size(handle);
-    }
+    if (its_context)
+        memory.context = context_number(its_context);
     if (memory.type != OBJECT_TYPES)
         add_object(handle, &memory);
     return 0;
-}
-
-ALWAYS_INLINE void note_argument(const struct command *command)
-{
-    if (ARGUMENT(command, size) != sizeof(u64) || !has_pocl)
-        return;
-
-    u64 value = read_word(ARGUMENT(command, detail));
-
-    if (value > PAGE_SIZE && !known_object(value) &&
-        are_of_one_vendor(ARGUMENT(command, subject), value))
-        recover_memory(value, 0, OBJECT_TYPES);
 }
 
 ALWAYS_INLINE bool holds_device_bytes(u32 type)
@@ -191,7 +143,7 @@ ALWAYS_INLINE bool is_address_range(u32 type)
     return type >= OBJECT_DEVICE_MEMORY && type <= OBJECT_MANAGED_MEMORY;
 }
 
-__noinline int count_bytes(u32 api, u32 context, s64 change)
+SUBROUTINE int count_bytes(u32 api, u32 context, s64 change)
 {
     struct context_totals *totals = totals_of_context(api, context);
 
@@ -209,7 +161,7 @@ __noinline int count_bytes(u32 api, u32 context, s64 change)
     return 0;
 }
 
-__noinline u64 queue_properties(u64 list)
+SUBROUTINE u64 queue_properties(u64 list)
 {
     for (u64 i = 0; i < MAX_QUEUE_PROPERTIES && list; i++, list += 2 * sizeof(u64)) {
         u64 name = read_word(list);
@@ -229,7 +181,7 @@ __noinline u64 queue_properties(u64 list)
  *   kernel  detail: its name
  *   memory  size, times the pitch that detail points at
  */
-__noinline int create_object(const struct command *command, struct thread_history *history)
+SUBROUTINE int create_object(const struct command *command, struct thread_history *history)
 {
     if (!command || !history)
         return 0;
@@ -255,7 +207,7 @@ __noinline int create_object(const struct command *command, struct thread_histor
 
         object.device = object.context = stream ? stream->context : hip_device(history);
     } else if (object.type == OBJECT_CONTEXT) {
-        object.context = __sync_fetch_and_add(&opencl_contexts, 1) + 1;
+        object.context = __sync_fetch_and_add(&gpu.opencl_contexts, 1) + 1;
     } else if (call->context) {
         object.context = context_number(ARGUMENT(command, context));
     } else if (call->source && object.type == OBJECT_BUFFER) {
@@ -270,7 +222,7 @@ __noinline int create_object(const struct command *command, struct thread_histor
         object.in_order =
             !((call->region ? queue_properties(detail) : detail) & CL_QUEUE_OUT_OF_ORDER);
         object.in_step = true;
-        read_pocl_queue(handle, &object);
+        inspect_queue(handle, &object);
     }
     if (object.type == OBJECT_IMAGE)
         object.size = pixel_size_at(detail);
@@ -302,13 +254,13 @@ ALWAYS_INLINE void retain_object(u64 handle)
 }
 
 /* Call at the entry: by the return, another thread's new object may have the same handle. */
-__noinline int release_object(u64 handle, u32 type, struct thread_history *history)
+SUBROUTINE int release_object(u64 handle, u32 type, struct thread_history *history)
 {
     struct address_key key = address_key(handle);
-    struct gpu_object *object = bpf_map_lookup_elem(&objects, &key);
+    struct gpu_object *object = find_row(&objects, &key);
 
     if (handle && !object && is_address_range(type))
-        __sync_fetch_and_add(&learning_epoch, 1);
+        __sync_fetch_and_add(&gpu.learning_epoch, 1);
     /* A context's queues can outlive the program's hold on it, so its number is kept. */
     if (!history || !object || !object->created ||
         __sync_fetch_and_add(&object->references, -1) != 1 || object->type == OBJECT_CONTEXT)
@@ -319,11 +271,11 @@ __noinline int release_object(u64 handle, u32 type, struct thread_history *histo
         count_bytes(object->api, object->context, -(s64)object->size);
     if (holds_device_bytes(object->type) || is_address_range(object->type))
         history->freed_size = object->size;
-    bpf_map_delete_elem(&objects, &key);
+    remove_row(&objects, &key);
     return 0;
 }
 
-__noinline int note_device_type(u64 handle, u64 type)
+SUBROUTINE int note_device_type(u64 handle, u64 type)
 {
     struct gpu_object *device = handle ? device_object(handle) : 0;
 

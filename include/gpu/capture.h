@@ -1,7 +1,7 @@
 /* HIP graphs: which streams are recording one, and which recording a graph replays. */
 #pragma once
 
-#include "objects.bpf.h"
+#include "gpu/objects.h"
 
 /* A capture spreads from the stream that began it, through events, to streams that await them. */
 struct capture {
@@ -10,10 +10,6 @@ struct capture {
 };
 
 TABLE(captures, struct address_key, struct capture, 16384);
-
-u32 captures_begun;
-/* An edit can name a node and not its graph, so it spoils every capture begun before it. */
-u32 last_spoiled_capture;
 
 /* The default streams are small numbers that mean another stream in each thread. */
 ALWAYS_INLINE u64 stream_identity(u64 stream, u32 thread)
@@ -25,13 +21,13 @@ ALWAYS_INLINE struct capture *capture_entry(u64 handle)
 {
     struct address_key key = address_key(handle);
 
-    return bpf_map_lookup_elem(&captures, &key);
+    return find_row(&captures, &key);
 }
 
 /* The number of the running capture that a stream or event belongs to, or 0. */
-__noinline u32 running_capture(u64 handle)
+SUBROUTINE u32 running_capture(u64 handle)
 {
-    struct capture *member = captures_begun ? capture_entry(handle) : 0;
+    struct capture *member = gpu.captures_begun ? capture_entry(handle) : 0;
 
     if (!member)
         return 0;
@@ -45,13 +41,14 @@ ALWAYS_INLINE void join_capture(u64 handle, struct capture capture)
 {
     struct address_key key = address_key(handle);
 
-    if (bpf_map_update_elem(&captures, &key, &capture, BPF_ANY))
+    if (!set_row(&captures, &key, &capture))
         count_loss(LOST_CAPTURE_TABLE_FULL, 1);
 }
 
 ALWAYS_INLINE void begin_capture(u64 stream)
 {
-    join_capture(stream, (struct capture){stream, __sync_fetch_and_add(&captures_begun, 1) + 1});
+    join_capture(stream,
+                 (struct capture){stream, __sync_fetch_and_add(&gpu.captures_begun, 1) + 1});
 }
 
 ALWAYS_INLINE void spread_capture(u64 from, u64 to)
@@ -64,7 +61,7 @@ ALWAYS_INLINE void spread_capture(u64 from, u64 to)
 
 ALWAYS_INLINE void spoil_captures(void)
 {
-    last_spoiled_capture = captures_begun;
+    gpu.last_spoiled_capture = gpu.captures_begun;
 }
 
 /* 0 if the graph's content is not known. */
@@ -72,10 +69,10 @@ ALWAYS_INLINE u32 capture_of_graph(u64 handle)
 {
     struct gpu_object *graph = known_object(handle);
 
-    return graph && graph->capture > last_spoiled_capture ? graph->capture : 0;
+    return graph && graph->capture > gpu.last_spoiled_capture ? graph->capture : 0;
 }
 
-__noinline int note_graph(u64 handle, u32 capture)
+SUBROUTINE int note_graph(u64 handle, u32 capture)
 {
     struct gpu_object graph = {
         .capture = capture, .api = API_HIP, .type = OBJECT_GRAPH, .created = true};
@@ -89,5 +86,5 @@ ALWAYS_INLINE void end_capture(u64 stream, u64 graph)
     struct address_key key = address_key(stream);
 
     note_graph(graph, running_capture(stream));
-    bpf_map_delete_elem(&captures, &key);
+    remove_row(&captures, &key);
 }

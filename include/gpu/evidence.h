@@ -1,14 +1,14 @@
 /* Counts the calls that findings are made from. */
 #pragma once
 
-#include "arguments.bpf.h"
+#include "gpu/arguments.h"
 
 #define HIP_ERROR_NOT_READY 600
 #define SEVERAL_SUBMITTERS (~0U)
 
 TABLE(evidence, struct evidence_key, u64, 65536);
 
-__noinline int count_evidence(u32 thread, u32 kind, u32 function, int status)
+SUBROUTINE int count_evidence(u32 thread, u32 kind, u32 function, int status)
 {
     struct evidence_key key = {thread, kind, function, status};
     u64 *count = is_paused() ? 0 : find_or_add(&evidence, &key, LOST_EVIDENCE_TABLE_FULL);
