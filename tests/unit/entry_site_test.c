@@ -65,6 +65,7 @@ static void what_can_not_be_decoded_is_not_trusted(void **state)
 
     assert_false(choose_entry_site(ASSEMBLED(".byte 0x06"), 0, &site));
     assert_false(choose_entry_site(ASSEMBLED(""), 0, &site));
+    assert_false(choose_entry_site(ASSEMBLED("lock inc dword ptr [rdi]; ret"), 0, &site));
     assert_int_equal(site_offset(ASSEMBLED("endbr64; push rbx; .byte 0x06"), 0), 0);
 }
 

@@ -51,12 +51,16 @@ bool choose_entry_site(struct code function, uint32_t fixed_slots, struct entry_
         return false;
     *site = (struct entry_site){function.address, instruction_end(&instruction),
                                 !instruction_is_emulated(&instruction)};
+
+    /* One site that the kernel refuses would cost the whole library its probes. */
+    const bool entry_can_be_probed = instruction_can_be_probed(&instruction);
+
     while (!instruction_is_emulated(&instruction))
         if (!can_probe_after(&instruction, fixed_slots) ||
             !decode(function, instruction_end(&instruction), &instruction))
-            return true;
+            return entry_can_be_probed;
     if (instruction.address != function.address &&
         !may_jump_into_prologue(function, instruction.address))
         *site = (struct entry_site){instruction.address, instruction_end(&instruction), false};
-    return true;
+    return entry_can_be_probed || site->address != function.address;
 }

@@ -12,6 +12,6 @@ struct entry_site {
 /*
  * Chooses the first emulated instruction that every call passes exactly once, with the stack as it
  * was at the entry and argument n still in its slot if bit n is set; failing that, the entry
- * itself. Fails if the entry is no instruction.
+ * itself. Fails if that is no instruction, or one that the kernel won't probe.
  */
 bool choose_entry_site(struct code function, uint32_t fixed_slots, struct entry_site *site);
