@@ -1,5 +1,4 @@
 # `make` builds build/bpfprof. README.md lists the other targets; V=1 shows the commands.
-PREFIX ?= /usr/local
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
@@ -23,7 +22,7 @@ quiet = @mkdir -p $(@D); printf '  %-6s %s\n' $(1) $@;
 endif
 
 .DELETE_ON_ERROR:
-.PHONY: all packages-present install clean demo test bench
+.PHONY: all packages-present clean demo test bench
 
 all: $(BUILD)/bpfprof
 
@@ -47,9 +46,6 @@ $(BUILD)/user/report/html.o: $(wildcard user/report/page*)
 $(BUILD)/bpfprof: $(USER_OBJECTS)
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pie $^ $(USER_LIBS) -o $@
 
-install: $(BUILD)/bpfprof
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/bpfprof
-
 clean:
 	rm -rf $(BUILD)
 
@@ -65,7 +61,7 @@ demo:
 	$(call with_packages,demo,all $(BUILD)/demo-service,run-demo)
 
 test:
-	$(call with_packages,test,all test-programs lint,unit e2e)
+	$(call with_packages,test,all test-programs fuzzers deb static lint,unit fuzz e2e)
 
 bench:
 	$(call with_packages,bench,all bench-programs,run-bench)
@@ -77,6 +73,7 @@ $(BUILD)/demo-service: demo/service.cpp
 run-demo:
 	@demo/run $(BUILD)
 
+include packaging/packaging.mk
 include tests/tests.mk $(filter-out tests/tests.mk,$(wildcard tests/*.mk))
 
 -include $(BUILD)/bpfprof.bpf.d $(USER_OBJECTS:.o=.d)

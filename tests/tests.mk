@@ -123,8 +123,8 @@ test-conda-schedulers: all test-programs
 run-bench:
 	@BUILD=$(BUILD) tests/bench/run
 
-CODE := $(shell find bpf demo include tests user vmlinux -name '*.[ch]' -o -name '*.cpp' -o -name '*.hip')
-SCRIPTS := .ci/run demo/run scripts/packages tests/bench/run tests/e2e/run $(wildcard tests/e2e/*.sh)
+CODE := $(shell find bpf demo include packaging tests user vmlinux -name '*.[ch]' -o -name '*.cpp' -o -name '*.hip')
+SCRIPTS := $(wildcard .ci/run demo/run scripts/* tests/*/run tests/e2e/*.sh packaging/*.*sh)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h %.hip,$(CODE)))
 
 TIDY_FLAGS = $(USER_FLAGS) -Itests/subjects -DAPI_HEADERS=\"\"
