@@ -4,14 +4,11 @@
  */
 #pragma once
 
-#include "target.bpf.h"
+#include "exports.bpf.h"
+#include "holding.bpf.h"
 
 #define SIGCONT 18
-#define SIGSTOP 19
-#define DT_GNU_HASH 0x6ffffef5
 #define MAX_LIBRARIES 1024
-#define MAX_DYNAMIC_ENTRIES 256
-#define MAX_HASH_CHAIN 32
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -20,10 +17,8 @@ struct {
 
 TABLE(libraries_seen, struct address_key, bool, 4096);
 
-/* GNU hashes of the symbols that mark a runtime; 0 ends the list. */
-const volatile u32 runtime_markers[MAX_RUNTIME_MARKERS];
-
-volatile bool may_hold;
+/* The guard of holds knows of this process. */
+volatile bool is_guarded;
 
 /* The public parts of the loader's lists, from <link.h>. */
 struct loader_state {
@@ -35,56 +30,6 @@ struct loaded_library {
     u64 bias, name, dynamic, next;
 };
 
-__noinline u64 gnu_hash_table(u64 dynamic, u64 bias)
-{
-    for (u64 i = 0; i < MAX_DYNAMIC_ENTRIES; i++) {
-        struct {
-            u64 tag, value;
-        } entry;
-
-        if (!read_target(&entry, sizeof(entry), dynamic + i * sizeof(entry)) || !entry.tag)
-            break;
-        /* The loader relocates the entry only where the section is writable. */
-        if (entry.tag == DT_GNU_HASH)
-            return entry.value < bias ? entry.value + bias : entry.value;
-    }
-    return 0;
-}
-
-/* Says yes when it can't tell, as when a page of the table is not resident. */
-__noinline int may_export(u64 table, u32 hash)
-{
-    struct {
-        u32 buckets, first_symbol, filter_words, filter_shift;
-    } header;
-    u64 filter = table + sizeof(header), word;
-    u32 symbol, link;
-
-    if (!read_target(&header, sizeof(header), table) ||
-        !read_target(&word, sizeof(word), filter + hash / 64 % header.filter_words * sizeof(word)))
-        return true;
-    if (!(word >> hash % 64 & word >> (hash >> header.filter_shift) % 64 & 1))
-        return false;
-
-    u64 buckets = filter + header.filter_words * sizeof(word);
-    u64 chains = buckets + header.buckets * sizeof(symbol);
-
-    if (!read_target(&symbol, sizeof(symbol), buckets + hash % header.buckets * sizeof(symbol)))
-        return true;
-    if (symbol < header.first_symbol)
-        return false;
-    for (u64 i = 0; i < MAX_HASH_CHAIN; i++) {
-        u64 index = symbol - header.first_symbol + i;
-
-        if (!read_target(&link, sizeof(link), chains + index * sizeof(link)) ||
-            (link | 1) == (hash | 1))
-            return true;
-        if (link & 1)
-            return false;
-    }
-    return true;
-}
-
 __noinline int is_new_runtime(u64 dynamic, u64 bias)
 {
     struct address_key key = address_key(dynamic);
@@ -93,13 +38,7 @@ __noinline int is_new_runtime(u64 dynamic, u64 bias)
     if (bpf_map_lookup_elem(&libraries_seen, &key))
         return false;
     bpf_map_update_elem(&libraries_seen, &key, &seen, BPF_ANY);
-
-    u64 table = gnu_hash_table(dynamic, bias);
-
-    for (u32 i = 0; i < MAX_RUNTIME_MARKERS && runtime_markers[i]; i++)
-        if (may_export(table, runtime_markers[i]))
-            return true;
-    return false;
+    return may_hold_runtime(dynamic, bias);
 }
 
 __noinline int has_new_runtime(u64 first_library)
@@ -124,9 +63,9 @@ ALWAYS_INLINE void announce_new_code(struct task_struct *task, bool by_loader, b
         return;
     event->image = image;
     event->by_loader = by_loader;
-    /* Stop only a process that the kernel would wake if bpfprof died. */
-    event->held = hold && may_hold && task->group_leader->pdeath_signal == SIGCONT &&
-                  bpf_send_signal(SIGSTOP) == 0;
+    /* Stop only a process that would be woken if bpfprof died. */
+    event->held = hold && (is_guarded || task->group_leader->pdeath_signal == SIGCONT) &&
+                  hold_current_process();
     bpf_ringbuf_submit(event, 0);
 }
 

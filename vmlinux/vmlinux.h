@@ -8,7 +8,8 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-    unsigned long r15, r14, r13, r12, bp, bx, r9, r8, ax, cx, dx, si, di, ip, flags, sp;
+    unsigned long r15, r14, r13, r12, bp, bx, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, flags,
+        sp;
 };
 
 struct ns_common {
@@ -37,7 +38,39 @@ struct uprobes_state {
     struct xol_area *xol_area;
 };
 
+struct super_block {
+    u32 s_dev;
+};
+
+struct inode {
+    unsigned short i_mode;
+    struct super_block *i_sb;
+    unsigned long i_ino;
+    long long i_size;
+    u32 i_generation;
+};
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start, vm_flags, vm_pgoff;
+    struct file *vm_file;
+};
+
+struct tty_struct {
+    struct {
+        struct pid *pgrp;
+    } ctrl;
+};
+
+typedef struct {
+    int counter;
+} atomic_t;
+
 struct mm_struct {
+    struct file *exe_file;
     unsigned long stack_vm;
     unsigned long start_brk, brk, start_stack;
     struct uprobes_state uprobes_state;
@@ -53,7 +86,10 @@ struct rlimit {
 };
 
 struct signal_struct {
+    atomic_t live;
     int nr_threads;
+    struct pid *pids[4];
+    struct tty_struct *tty;
     unsigned int flags;
     struct rlimit rlim[16];
     struct list_head thread_head;
@@ -76,7 +112,7 @@ struct thread_struct {
 };
 
 struct task_struct {
-    unsigned int flags;
+    unsigned int flags, ptrace;
     struct sched_entity se;
     const struct cpumask *cpus_ptr;
     struct sched_info sched_info;
@@ -84,7 +120,7 @@ struct task_struct {
     int pdeath_signal;
     int pid, tgid;
     unsigned long sas_ss_sp, sas_ss_size;
-    struct task_struct *group_leader;
+    struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
     struct list_head thread_node;
     unsigned long nvcsw, nivcsw;

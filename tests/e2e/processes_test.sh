@@ -18,3 +18,91 @@ test_several_pids_give_one_profile() {
     expect_exact_transfers
     expect "[.processes[].pid] == [$first, $subject] and all(.processes[]; .launches > 0)"
 }
+
+test_a_scripts_children_miss_no_call() {
+    cp "$(library_of opencl_counts libOpenCL)" renamed.so
+    profile_from_start sh -c 'ls /; opencl_counts >first & opencl_dlopen ./renamed.so >second &
+        timeout 60 sh -c "tbb_steals >third; true"; wait'
+    cat first second third >truth
+    expect_exact_launches
+    expect_exact_steals tbb
+    expect_no_gaps
+    grep -qx 'interruptions 0' truth
+    expect '.threads[] | select(.name == "opencl_dlopen").functions[0].calls == 101'
+    expect '.program == "sh" and ([.processes[].program] | sort) ==
+        ["opencl_counts", "opencl_dlopen", "tbb_steals"]'
+}
+
+test_a_childs_functions_and_hidden_runtimes_are_found() {
+    bpfprof -o profile.json -f lifecycles:main -- \
+        sh -c 'lifecycles calls 1; lifecycles calls 1; go_steals' >truth 2>stderr
+    expect '(.functions[] | select(.name == "main").calls) == 2 and .schedulers[0].runtime == "go"'
+    expect_no_gaps
+}
+
+test_children_that_fork_and_exec_miss_no_call() {
+    profile_from_start lifecycles forks
+    expect_exact_calls
+    expect_no_gaps
+    expect '[.processes[].calls] | sort == [11, 12, 13, 15]'
+    profile_from_start lifecycles execs
+    expect '[.processes[].calls] | sort == [7, 7, 10]'
+    expect_no_gaps
+}
+
+test_dull_children_are_stopped_only_for_files_not_seen_before() {
+    profile_from_start sh -c 'for i in $(seq 300); do lifecycles counts_stops; done'
+    # A lock in the kernel may make a few sleep too.
+    (($(grep -cx 'stops 0' truth) > 200))
+    expect '.processes == [] and .findings[0].rule == "no_runtime"'
+}
+
+test_tracers_of_ended_children_are_released() {
+    has_few_maps() { (($(find "/proc/$subject/fd" -lname '*bpf-map' | wc -l) <= $1)); }
+    start_subject bpfprof -i 50ms -o profile.json -- \
+        sh -c 'echo ready; read -r go; for i in 1 2 3 4 5; do lifecycles calls $i; done; read -r go'
+    local maps
+    maps=$(find "/proc/$subject/fd" -lname '*bpf-map' | wc -l)
+    go
+    await expect '.functions[0].calls == 15'
+    await has_few_maps "$maps"
+    go
+    wait "$subject"
+    expect_exact_calls
+}
+
+test_a_child_is_not_stopped_under_a_parent_with_job_control() {
+    profile_from_start lifecycles waits_for_stops
+    expect 'any(.findings[]; .rule | test("not_probed|loaded_late"))'
+}
+
+test_descendants_of_a_running_process_are_added_on_request() {
+    start_subject sh -c 'lifecycles second_thread; opencl_dlopen libOpenCL.so.1; true'
+    attach --children
+    go
+    await grep -qzP 'ready(.|\n)*ready' truth
+    go
+    await grep -q 'interruptions' truth
+    sleep 1
+    finish
+    expect_exact_calls
+    expect '(.processes | length) == 2 and [.findings[] | select(.rule == "loaded_late").count] == [1]'
+    grep -qx 'interruptions 0' truth
+}
+
+test_a_held_child_runs_on_when_bpfprof_is_killed() {
+    local child
+    # In a process group that bpfprof alone ties to its session, as under an interactive shell.
+    set -m
+    start_subject bpfprof -- sh -c 'opencl_dlopen libOpenCL.so.1; echo survived'
+    set +m
+    child=$(pgrep -g "$subject" opencl_dlopen)
+    kill -STOP "$subject"
+    go
+    await grep -q '^State:.T' "/proc/$child/status"
+    kill -KILL "$subject"
+    go
+    await grep -qx survived truth
+    has_left_nothing() { ! pgrep -g "$subject" -r R,S,T; }
+    await has_left_nothing
+}

@@ -37,7 +37,11 @@ struct family *family_new(const struct options *options, struct child *command, 
 {
     struct family *family = g_new(struct family, 1);
 
-    *family = (struct family){options, command, g_ptr_array_new(), .is_paused = options->paused,
+    *family = (struct family){options,
+                              command,
+                              g_ptr_array_new(),
+                              g_ptr_array_new_with_free_func((GDestroyNotify)profile_free),
+                              .is_paused = options->paused,
                               .remover = g_thread_pool_new(remove_tracer, NULL, -1, false, NULL)};
 
     bool added = !command || add_named(family, command->pid, ORIGIN_COMMAND, error);
@@ -54,6 +58,7 @@ void family_free(struct family *family)
 {
     guint slow_probes = 0;
 
+    descendants_clear(&family->descendants);
     FOR_EACH_ROW(member, member, family->members)
         slow_probes += groups_slow_probes(member->discovery->tracer->groups);
     if (slow_probes > SLOW_DETACH_PROBES)
@@ -62,6 +67,7 @@ void family_free(struct family *family)
         g_thread_pool_push(family->remover, member_free_all_but_tracer(member), NULL);
     g_thread_pool_free(family->remover, false, true);
     g_ptr_array_unref(family->members);
+    g_ptr_array_unref(family->ended);
     g_free(family);
 }
 
@@ -75,7 +81,7 @@ bool family_has_work(const struct family *family)
     FOR_EACH_ROW(member, member, family->members)
         if (discovery_has_work(member->discovery))
             return true;
-    return false;
+    return family->ended->len;
 }
 
 /* Without the pauses. */
@@ -112,14 +118,54 @@ static void begin_counting(struct family *family)
         options->duration_ns ? duration : "", family->is_paused ? ", paused until SIGUSR2" : "");
 }
 
+static bool is_named(const struct member *member)
+{
+    return member->origin <= ORIGIN_COMMAND;
+}
+
+static bool is_member(const struct family *family, pid_t pid)
+{
+    FOR_EACH_ROW(member, member, family->members)
+        if (member->process->pid == pid && !process_has_ended(member->process))
+            return true;
+    return false;
+}
+
+static void admit_descendants(struct family *family)
+{
+    g_autoptr(GArray) all = scout_take_news(family->descendants.scout);
+
+    for (guint i = 0; i < all->len; i++) {
+        const struct descendant_news *news = &g_array_index(all, struct descendant_news, i);
+        struct member *member =
+            is_member(family, (pid_t)news->pid)
+                ? NULL
+                : descendants_admit(&family->descendants, news, family->options);
+
+        if (!member)
+            continue;
+        g_ptr_array_add(family->members, member);
+        if (family->start_ns)
+            start_member(family, member);
+        member_release(member);
+    }
+}
+
 bool family_begin(struct family *family, GError **error)
 {
-    if (family->command)
+    if (family->command) {
+        descendants_follow(&family->descendants, family->members, true);
         return child_release(family->command, error);
+    }
     FOR_EACH_ROW(member, member, family->members)
         if (!member_attach(member, error))
             return false;
-    if (!discovery_check_wishes(family_head(family)->discovery, error))
+    if (family->options->children)
+        descendants_follow(&family->descendants, family->members, false);
+    /* A function that the user named may be in a child that is yet to come. */
+    if (family->descendants.scout)
+        admit_descendants(family);
+    else if (!discovery_check_wishes(family_head(family)->discovery, error))
         return false;
     begin_counting(family);
     return true;
@@ -127,30 +173,69 @@ bool family_begin(struct family *family, GError **error)
 
 void family_add_waits(const struct family *family, GArray *waits)
 {
+    const struct scout *scout = family->descendants.scout;
+
+    if (scout)
+        g_array_append_vals(waits, &(struct pollfd){scout_news_fd(scout), POLLIN, 0}, 1);
     FOR_EACH_ROW(member, member, family->members)
         if (!member->has_stopped)
             member_add_waits(member, waits);
 }
 
+/* A process that only started others, or never called what it loaded, would only blur the rest. */
+static bool has_something_to_show(const struct profile *profile)
+{
+    FOR_EACH_ROW(finding, finding, profile->findings)
+        if (g_str_equal(finding->rule, "not_probed") || g_str_equal(finding->rule, "loaded_late"))
+            return true;
+    return profile->functions->len || profile->threads->len;
+}
+
+/* Keeps only its profile. */
+static void retire(struct family *family, struct member *member)
+{
+    GError **trouble = &family->descendants.trouble;
+    g_autoptr(Profile) profile = member_profile(member, *trouble ? NULL : trouble);
+
+    if (profile && has_something_to_show(profile))
+        g_ptr_array_add(family->ended, g_steal_pointer(&profile));
+    g_ptr_array_remove(family->members, member);
+    g_thread_pool_push(family->remover, member_free_all_but_tracer(member), NULL);
+}
+
+static void tend(struct family *family, struct member *member)
+{
+    if (process_has_ended(member->process)) {
+        member_stop(member);
+        member_drain(member);
+        if (!is_named(member))
+            retire(family, member);
+        return;
+    }
+
+    const guint sightings = member->discovery->sightings->len;
+
+    member_tend(member);
+    if (member->discovery->sightings->len > sightings)
+        descendants_note_member(&family->descendants, member);
+    if (!family->start_ns && member->is_ready)
+        begin_counting(family);
+    member_release(member);
+}
+
 bool family_tend(struct family *family)
 {
-    bool lives = false;
+    g_autoptr(GPtrArray) members = g_ptr_array_copy(family->members, NULL, NULL);
+    bool goes_on = false;
 
-    FOR_EACH_ROW(member, member, family->members) {
-        if (member->has_stopped)
-            continue;
-        if (process_has_ended(member->process)) {
-            member_stop(member);
-            member_drain(member);
-            continue;
-        }
-        member_tend(member);
-        if (!family->start_ns && member->is_ready)
-            begin_counting(family);
-        member_release(member);
-        lives = true;
-    }
-    return lives;
+    FOR_EACH_ROW(member, member, members)
+        if (!member->has_stopped)
+            tend(family, member);
+    FOR_EACH_ROW(member, member, family->members)
+        goes_on |= is_named(member) && !member->has_stopped;
+    if (goes_on && family->descendants.scout)
+        admit_descendants(family);
+    return goes_on;
 }
 
 void family_set_paused(struct family *family, bool paused)
@@ -170,11 +255,13 @@ void family_take_reading(struct family *family)
     FOR_EACH_ROW(member, member, family->members)
         if (member->is_counting)
             counting_take_reading(member->discovery->tracer);
+    family->duration_ns = run_clock(family);
 }
 
 void family_stop(struct family *family)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
+    struct scout *scout = family->descendants.scout;
 
     FOR_EACH_ROW(member, member, family->members) {
         if (!member->has_stopped) {
@@ -182,10 +269,15 @@ void family_stop(struct family *family)
             g_ptr_array_add(running, member);
         }
     }
-    if (running->len)
+    family->duration_ns = family->start_ns ? run_clock(family) : 0;
+    if (scout)
+        scout_stop_holding(scout);
+    if (running->len || (scout && scout_has_seen_descendants(scout)))
         counting_settle();
     FOR_EACH_ROW(member, member, running)
         member_drain(member);
+    if (scout)
+        descendants_dismiss_all(&family->descendants);
 }
 
 struct thread_totals family_progress(const struct family *family)
@@ -199,21 +291,50 @@ struct thread_totals family_progress(const struct family *family)
         sum.launches += own.launches;
         sum.steals += own.steals;
     }
+    FOR_EACH_ROW(profile, profile, family->ended) {
+        sum.calls += SUM_OF_MEASURED(profile->functions, function_row, calls);
+        sum.launches += SUM_OF_MEASURED(profile->kernels, kernel_row, launches);
+        sum.steals += SUM_OF_MEASURED(profile->schedulers, scheduler_row, steals);
+    }
     return sum;
+}
+
+/* Takes the parts. The run is named after its first process, and lasts as long as its own clock. */
+static struct profile *combine(const struct family *family, GPtrArray *parts)
+{
+    const struct process *head = family_head(family)->process;
+    struct profile *profile = profile_of_run(parts);
+
+    g_free(profile->program);
+    profile->program = g_utf8_make_valid(head->name, -1);
+    profile->pid = head->pid;
+    profile->duration_ns = MAX(profile->duration_ns, family->duration_ns);
+    return profile;
 }
 
 struct profile *family_profile(const struct family *family, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+    g_autoptr(Profile) idle_head = NULL;
 
-    if (family->members->len == 1)
-        return member_profile(family_head(family), error);
     FOR_EACH_ROW(member, member, family->members) {
-        struct profile *part = member_profile(member, error);
+        g_autoptr(Profile) part = member_profile(member, error);
 
         if (!part)
             return NULL;
-        g_ptr_array_add(parts, part);
+        if (has_something_to_show(part))
+            g_ptr_array_add(parts, g_steal_pointer(&part));
+        else if (member == family_head(family))
+            idle_head = g_steal_pointer(&part);
     }
-    return profile_of_run(parts);
+    FOR_EACH_ROW(profile, part, family->ended)
+        g_ptr_array_add(parts, profile_copy(part));
+    if (!parts->len)
+        g_ptr_array_add(parts, g_steal_pointer(&idle_head));
+
+    struct profile *profile =
+        parts->len == 1 && !idle_head ? g_ptr_array_steal_index(parts, 0) : combine(family, parts);
+
+    descendants_add_findings(&family->descendants, profile);
+    return profile;
 }

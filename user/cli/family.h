@@ -1,14 +1,17 @@
 /* All the processes of a run, and the run's clock. */
 #pragma once
 
-#include "cli/member.h"
+#include "cli/descendants.h"
 #include "target/child.h"
 
 struct family {
     const struct options *options;
     struct child *command; /* null after an attach */
     GPtrArray *members;    /* those that the user named come first, and stay to the end */
-    uint64_t start_ns;     /* on the monotonic clock; 0 until counting begins */
+    GPtrArray *ended;      /* the profiles of descendants that are members no more */
+    struct descendants descendants;
+    int64_t duration_ns; /* as of the last reading, or the end */
+    uint64_t start_ns;   /* on the monotonic clock; 0 until counting begins */
     uint64_t paused_ns, paused_since_ns;
     bool is_paused;
     GThreadPool *remover; /* of tracers */

@@ -15,7 +15,11 @@ struct member *member_new(struct process *process, enum origin origin,
 
     *member = (struct member){origin, process, .stacks = stacks_new(process)};
 
-    const struct tracer_options tracing = {.started = origin == ORIGIN_COMMAND,
+    member->is_held = origin == ORIGIN_FORKED || origin == ORIGIN_HELD;
+
+    const struct tracer_options tracing = {.from_start =
+                                               origin == ORIGIN_COMMAND || origin == ORIGIN_HELD,
+                                           .may_hold = origin == ORIGIN_COMMAND || member->is_held,
                                            .take_stack = options->stacks ? stacks_add : NULL,
                                            .stack_context = member->stacks};
 
@@ -60,7 +64,7 @@ bool member_attach(struct member *member, GError **error)
 {
     /* Twice: what the target loads before the loader's probe is in brings no news. */
     for (int pass = 0; pass < 2; pass++)
-        if (!discovery_update(member->discovery, 0, false, error))
+        if (!discovery_update(member->discovery, 0, member->origin == ORIGIN_LATE, error))
             return false;
     tell_of_sightings(member);
     member->is_ready = true;

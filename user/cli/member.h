@@ -11,6 +11,11 @@
 enum origin {
     ORIGIN_PID,     /* named with -p */
     ORIGIN_COMMAND, /* started by bpfprof */
+    /* The rest are descendants. */
+    ORIGIN_EXISTING, /* since before the run */
+    ORIGIN_FORKED,   /* held as it began, with a copy of its parent's runtimes */
+    ORIGIN_HELD,     /* at its first runtime's first instruction */
+    ORIGIN_LATE,     /* it ran on while its probes went in */
 };
 
 struct member {

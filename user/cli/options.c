@@ -7,6 +7,7 @@
 enum {
     OPTION_EXACT = 0x100,
     OPTION_STACKS,
+    OPTION_CHILDREN,
     OPTION_PAUSED,
     OPTION_AGENT,
     OPTION_TIMELINE,
@@ -84,6 +85,9 @@ static error_t parse_profile_option(int key, char *argument, struct argp_state *
         options->interval_ns = time_argument("-i", argument, state);
         if (options->interval_ns < SHORTEST_INTERVAL_NS)
             argp_error(state, "-i needs at least 10ms");
+        return 0;
+    case OPTION_CHILDREN:
+        options->children = true;
         return 0;
     case OPTION_STACKS:
         options->stacks = true;
@@ -166,6 +170,8 @@ void options_parse_profile(int argc, char **argv, struct options *options)
 {
     static const struct argp_option list[] = {
         {"pid", 'p', "PID[,PID...]", 0, "Attach to these running processes; repeatable", 0},
+        {"children", OPTION_CHILDREN, NULL, 0,
+         "With -p, also their descendants, present and future. A command's are always followed", 0},
         {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
         {"interval", 'i', "TIME", 0, "Print recent figures, and rewrite the outputs, this often",
          0},

@@ -17,7 +17,7 @@ struct options {
     char **command;
     const char *saved_profile;
     int64_t duration_ns, interval_ns; /* 0 for none */
-    bool stacks, paused;
+    bool children, stacks, paused;
     struct view_options view;
     struct wishes wishes;
     GPtrArray *outputs; /* names, with their placeholders */

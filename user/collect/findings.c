@@ -1,5 +1,6 @@
 /* What a reader must know about the parts of the target that the figures don't cover. */
 #include "collect/collection.h"
+#include "probe/skeleton.h"
 
 #define MAX_PROBLEMS_TOLD 5
 
@@ -52,8 +53,10 @@ void collect_findings(struct collection *collection)
         describe_sighting(profile, &g_array_index(discovery->sightings, struct sighting, i));
     describe_handles(collection);
     if (!discovery_has_work(discovery))
-        profile_add_finding(
-            profile, "no_runtime", "warning", 1,
-            "The process never loaded HIP, OpenCL or a task scheduler. Its child processes are "
-            "not followed: if one of them does the work, profile that one.");
+        profile_add_finding(profile, "no_runtime", "warning", 1,
+                            discovery->tracer->bpf->rodata->from_start
+                                ? "The command never loaded HIP, OpenCL or a task scheduler, and "
+                                  "no child of it was seen to use one."
+                                : "The process never loaded HIP, OpenCL or a task scheduler. If a "
+                                  "child of it does the work, use --children.");
 }

@@ -1,7 +1,5 @@
 #include "probe/counting.h"
 
-#include <bpf/bpf.h>
-#include <errno.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,13 +10,8 @@
 
 static void read_all_counters(const struct tracer *tracer, enum reading kind)
 {
-    int iterator = bpf_iter_create(bpf_link__fd(tracer->bpf->links.read_all_counters));
-    char nothing;
-
     tracer->bpf->bss->reading_kind = kind;
-    while (read(iterator, &nothing, sizeof(nothing)) < 0 && errno == EAGAIN)
-        continue;
-    close(iterator);
+    link_run_iterator(tracer->bpf->links.read_all_counters);
 }
 
 bool counting_is_paused(const struct tracer *tracer)

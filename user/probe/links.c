@@ -135,3 +135,13 @@ void links_free(struct links *links)
     g_array_unref(links->multi);
     g_ptr_array_unref(links->single);
 }
+
+void link_run_iterator(const struct bpf_link *link)
+{
+    int iterator = bpf_iter_create(bpf_link__fd(link));
+    char nothing;
+
+    while (read(iterator, &nothing, sizeof(nothing)) < 0 && errno == EAGAIN)
+        continue;
+    close(iterator);
+}

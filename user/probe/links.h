@@ -42,3 +42,6 @@ void links_take(struct links *links, struct links *more);
 /* Returns 0 or a negative errno. */
 int link_attach(const struct bpf_program *program, enum link_type type,
                 const struct probe_set *probes, struct links *links);
+
+/* For an iterator that prints nothing. */
+void link_run_iterator(const struct bpf_link *link);

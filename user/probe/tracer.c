@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <gelf.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fail.h"
 #include "probe/own_code.h"
 #include "probe/skeleton.h"
+#include "target/host.h"
 
 #define TICK_BUFFER_SIZE (4 << 20)
 #define STACK_BUFFER_SIZE (64 << 20)
@@ -109,17 +109,24 @@ static bool explain_load_failure(int cause, GError **error)
                 g_strerror(cause));
 }
 
+void hash_markers(uint32_t *hashes, const char *const *markers)
+{
+    for (int i = 0; i < MAX_RUNTIME_MARKERS && markers[i]; i++)
+        hashes[i] = elf_gnu_hash(markers[i]);
+}
+
 static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options *options)
 {
     bpf->rodata->target_pid = options->pid;
-    bpf->rodata->from_start = bpf->bss->may_hold = options->started;
+    bpf->rodata->pid_namespace = own_pid_namespace();
+    bpf->rodata->from_start = options->from_start;
+    bpf->bss->may_hold = options->may_hold;
     bpf->rodata->cpu_mask_words = (libbpf_num_possible_cpus() + 63) / 64;
     bpf->rodata->trace_tasks = options->trace_tasks;
     bpf->rodata->may_throttle = !options->exact;
     bpf->rodata->tick_budget_ns = bpf->bss->shortest_kept_tick_ns = options->tick_budget_ns;
     bpf->rodata->record_stacks = options->take_stack;
-    for (int i = 0; i < MAX_RUNTIME_MARKERS && options->runtime_markers[i]; i++)
-        bpf->rodata->runtime_markers[i] = elf_gnu_hash(options->runtime_markers[i]);
+    hash_markers(bpf->rodata->runtime_markers, options->runtime_markers);
     bpf_program__set_autoattach(bpf->progs.context_switch, false);
     if (!options->trace_tasks)
         leave_out_tasks(bpf);
@@ -135,10 +142,8 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
 
 static bool load(struct tracer *tracer, const struct tracer_options *options, GError **error)
 {
-    struct stat namespace;
-
     libbpf_set_print(print_libbpf_message);
-    if (stat("/proc/self/ns/pid", &namespace))
+    if (!own_pid_namespace())
         return FAIL(error, "can't read /proc/self/ns/pid: %s", g_strerror(errno));
     if (!choose_link_type(&tracer->link_type, error))
         return false;
@@ -147,7 +152,6 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
 
     if (!bpf)
         return explain_load_failure(errno, error);
-    bpf->rodata->pid_namespace = namespace.st_ino;
     configure(bpf, options);
     groups_prepare_programs(bpf, tracer->link_type, options->time_functions);
     if (bpfprof_bpf__load(bpf) || bpfprof_bpf__attach(bpf))
@@ -190,6 +194,11 @@ void tracer_free(struct tracer *tracer)
     g_array_unref(tracer->return_sites);
     g_array_unref(tracer->slow_ticks);
     g_free(tracer);
+}
+
+void tracer_rely_on_guard(const struct tracer *tracer)
+{
+    tracer->bpf->bss->is_guarded = true;
 }
 
 /* What probes of a kind need, set up when the first of them goes in. */

@@ -27,7 +27,8 @@ struct tracer {
 
 struct tracer_options {
     pid_t pid;
-    bool started; /* by bpfprof: it is seen from its first instruction, and may be held */
+    bool from_start; /* it has run no runtime's code yet */
+    bool may_hold;
     bool trace_tasks, time_functions, keep_ticks, exact;
     int64_t tick_budget_ns;
     ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */
@@ -35,8 +36,14 @@ struct tracer_options {
     const char *const *runtime_markers; /* ends with null */
 };
 
+/* Fills in a BPF object's runtime_markers. */
+void hash_markers(uint32_t *hashes, const char *const *markers);
+
 struct tracer *tracer_new(const struct tracer_options *options, GError **error);
 void tracer_free(struct tracer *tracer);
+
+/* Else the target is held only while its parent-death signal would wake it. */
+void tracer_rely_on_guard(const struct tracer *tracer);
 
 /* Takes an array of struct site. */
 bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,

@@ -9,18 +9,23 @@ static void clear_sighting(void *sighting)
     g_array_unref(((struct sighting *)sighting)->sites);
 }
 
-static struct tracer *load_tracer(const struct process *process, const struct wishes *wishes,
-                                  struct tracer_options options, GError **error)
+const char *const *runtime_markers(void)
 {
-    const char *markers[MAX_RUNTIME_MARKERS + 1] = {0};
+    static const char *markers[MAX_RUNTIME_MARKERS + 1];
 
     for (int i = 0, count = 0; runtimes[i]; i++) {
         g_assert(i < MAX_RUNTIME_MARKERS);
         if (runtimes[i]->marker)
             markers[count++] = runtimes[i]->marker;
     }
+    return markers;
+}
+
+static struct tracer *load_tracer(const struct process *process, const struct wishes *wishes,
+                                  struct tracer_options options, GError **error)
+{
     options.pid = process->pid;
-    options.runtime_markers = markers;
+    options.runtime_markers = runtime_markers();
     options.exact = wishes->exact;
     options.trace_tasks = wishes->tasks;
     options.time_functions = wishes->functions->len || wishes->tick;
@@ -132,8 +137,24 @@ static bool holds_runtime(const struct planning *planning)
            (runtime->is_hidden_in && runtime->is_hidden_in(planning));
 }
 
+/* A pattern knows its last object by address, which a new one may have got since. */
+static void forget_last_object(const struct wishes *wishes)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+
+    g_ptr_array_extend(patterns, wishes->functions, NULL, NULL);
+    g_ptr_array_extend(patterns, wishes->exclusions, NULL, NULL);
+    g_ptr_array_add(patterns, wishes->tick);
+    for (enum custom_role role = 0; role < CUSTOM_ROLES; role++)
+        g_ptr_array_add(patterns, wishes->custom[role].pattern);
+    for (guint i = 0; i < patterns->len; i++)
+        if (patterns->pdata[i])
+            ((struct pattern *)patterns->pdata[i])->last_object = NULL;
+}
+
 static void examine(struct discovery *discovery, const struct module *module, bool late)
 {
+    forget_last_object(discovery->wishes);
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
         struct planning planning = {*runtime, module->object,
                                     object_symbols(module->object, SYMBOLS_EXPORTED),
@@ -144,13 +165,25 @@ static void examine(struct discovery *discovery, const struct module *module, bo
     }
 }
 
+bool discovery_would_find_work(struct process *process, const struct module *module,
+                               const struct wishes *wishes)
+{
+    struct discovery *trial = discovery_new(process, wishes, NULL, NULL);
+
+    examine(trial, module, false);
+
+    bool found = discovery_has_work(trial) || discovery_has(trial, RUNTIME_GPU_DRIVER);
+
+    discovery_free(trial);
+    return found;
+}
+
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error)
 {
     const GPtrArray *modules = discovery->process->modules;
-    guint first_new = modules->len;
     bool complete = process_scan(discovery->process, image, error);
 
-    for (guint i = first_new; i < modules->len; i++) {
+    for (guint i = 0; i < modules->len; i++) {
         const struct module *module = modules->pdata[i];
 
         /* Probes belong to the file, so they are already in when it is mapped again. */

@@ -29,6 +29,13 @@ struct discovery *discovery_new(struct process *process, const struct wishes *wi
                                 const struct tracer_options *options, GError **error);
 void discovery_free(struct discovery *discovery);
 
+/* The exports that mark a runtime. Ends with null. */
+const char *const *runtime_markers(void);
+
+/* Whether a process needs a tracer for the sake of this module. */
+bool discovery_would_find_work(struct process *process, const struct module *module,
+                               const struct wishes *wishes);
+
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
 

@@ -1,6 +1,7 @@
 #include "target/host.h"
 
 #include <glib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "monotonic.h"
@@ -20,4 +21,11 @@ int64_t host_stolen_ns(void)
     for (int column = 1; column <= STEAL_COLUMN; column++)
         ticks = g_ascii_strtoll(at, &at, 10);
     return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+uint32_t own_pid_namespace(void)
+{
+    struct stat namespace;
+
+    return stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino;
 }

@@ -1,0 +1,71 @@
+/* Whether a library in the target's memory exports a symbol that marks a runtime. */
+#pragma once
+
+#include "target.bpf.h"
+
+#define DT_GNU_HASH 0x6ffffef5
+#define MAX_DYNAMIC_ENTRIES 256
+#define MAX_HASH_CHAIN 32
+
+/* GNU hashes of those symbols; 0 ends the list. */
+const volatile u32 runtime_markers[MAX_RUNTIME_MARKERS];
+
+__noinline u64 gnu_hash_table(u64 dynamic, u64 bias)
+{
+    for (u64 i = 0; i < MAX_DYNAMIC_ENTRIES; i++) {
+        struct {
+            u64 tag, value;
+        } entry;
+
+        if (!read_target(&entry, sizeof(entry), dynamic + i * sizeof(entry)) || !entry.tag)
+            break;
+        /* The loader relocates the entry only where the section is writable. */
+        if (entry.tag == DT_GNU_HASH)
+            return entry.value < bias ? entry.value + bias : entry.value;
+    }
+    return 0;
+}
+
+/* Says yes when it can't tell, as when a page of the table is not resident. */
+__noinline int may_export(u64 table, u32 hash)
+{
+    struct {
+        u32 buckets, first_symbol, filter_words, filter_shift;
+    } header;
+    u64 filter = table + sizeof(header), word;
+    u32 symbol, link;
+
+    if (!read_target(&header, sizeof(header), table) ||
+        !read_target(&word, sizeof(word), filter + hash / 64 % header.filter_words * sizeof(word)))
+        return true;
+    if (!(word >> hash % 64 & word >> (hash >> header.filter_shift) % 64 & 1))
+        return false;
+
+    u64 buckets = filter + header.filter_words * sizeof(word);
+    u64 chains = buckets + header.buckets * sizeof(symbol);
+
+    if (!read_target(&symbol, sizeof(symbol), buckets + hash % header.buckets * sizeof(symbol)))
+        return true;
+    if (symbol < header.first_symbol)
+        return false;
+    for (u64 i = 0; i < MAX_HASH_CHAIN; i++) {
+        u64 index = symbol - header.first_symbol + i;
+
+        if (!read_target(&link, sizeof(link), chains + index * sizeof(link)) ||
+            (link | 1) == (hash | 1))
+            return true;
+        if (link & 1)
+            return false;
+    }
+    return true;
+}
+
+__noinline int may_hold_runtime(u64 dynamic, u64 bias)
+{
+    u64 table = gnu_hash_table(dynamic, bias);
+
+    for (u32 i = 0; i < MAX_RUNTIME_MARKERS && runtime_markers[i]; i++)
+        if (may_export(table, runtime_markers[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,37 @@
+/* What the scout, which watches the target's descendants, shares with user space. */
+#pragma once
+
+#include "int_types.h"
+
+/* Of a process, by its id in bpfprof's PID namespace. */
+enum mark {
+    MARK_HELD = 1, /* at some time */
+    MARK_TRACED,   /* it has a tracer, which sees its new code */
+    MARK_WORKING,  /* and that has probes, which a forked child needs too */
+};
+
+/* The size tells a file from what was later written over it. */
+struct file_identity {
+    u64 inode, size;
+    u32 device, generation;
+};
+
+enum verdict {
+    FILE_IS_DULL = 1,
+    FILE_NEEDS_PROBES,
+};
+
+enum descendant_reason {
+    DESCENDANT_EXISTS, /* since before the run */
+    DESCENDANT_FORKED, /* with a copy of probed code */
+    DESCENDANT_RUNS_FILE,
+};
+
+/* A process that may need a tracer. */
+struct descendant_news {
+    struct file_identity file;
+    u64 address; /* in that file's code */
+    u32 pid;
+    u8 reason;
+    bool held; /* it was sent SIGSTOP, and waits for SIGCONT */
+};
