@@ -87,6 +87,16 @@ const tests = {
         assert.deepEqual(await page.texts('#ticks td:nth-child(4)'), ['200ms', '100ms']);
     },
 
+    async theHeatMapAddsUpNoThreadsOfDifferentHosts(page) {
+        const other = {...everything(), host: 'other', threads: [7, 9, 10].map(tid => ({pid: 7, tid, name: 'w'})),
+            schedulers: [{runtime: 'tbb', steal_matrix: [{thief: 9, victim: 7, steals: 5}, {thief: 9, victim: 10, steals: 2}]}]};
+        pageOf('other', other);
+        bpfprof('merge', 'everything.json', 'other.json', '-o', 'hosts.html');
+        await page.open('hosts.html');
+        assert.deepEqual(await page.texts('.heat td'), ['', '2', '', '']);
+        assert.match((await page.texts('#schedulers .card'))[0], /19 steals are only in the tables/);
+    },
+
     async theTimelineZoomsAndLinksALaunchToItsKernel(page) {
         const range = async () => (await page.texts('#timeline output'))[0];
         assert.match((await page.texts('#timeline small'))[0], /41 others were dropped/);

@@ -31,6 +31,21 @@ const struct process_row *process_numbered(const struct profile *profile, int64_
                                                            : NULL;
 }
 
+GHashTable *thread_ids_shared(const struct profile *profile)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    GHashTable *shared = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    FOR_EACH_ROW(thread_row, thread, profile->threads) {
+        const struct thread_row *other = g_hash_table_lookup(by_id, &thread->tid);
+
+        if (other && other->process != thread->process && thread->tid >= 0)
+            g_hash_table_add(shared, &thread->tid);
+        g_hash_table_insert(by_id, &thread->tid, thread);
+    }
+    return shared;
+}
+
 struct tally {
     struct spread spread;
     GHashTable *by_process; /* nanoseconds, in place of a pointer */

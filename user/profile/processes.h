@@ -12,6 +12,9 @@ struct process_row *profile_add_process(struct profile *profile, int64_t pid, co
 /* Null if there is none. */
 const struct process_row *process_numbered(const struct profile *profile, int64_t number);
 
+/* The set of ids, as int64_t in the profile, that threads of different processes have. */
+GHashTable *thread_ids_shared(const struct profile *profile);
+
 /* A function's total time, or a kernel's device time, over all processes; 0 where it never ran. */
 struct spread {
     const char *name;

@@ -1,5 +1,6 @@
 /* What the page's script draws from. Each thread is apart, and is parsed only when it is chosen. */
 #include "profile/call_graph.h"
+#include "profile/processes.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/process_tables.h"
@@ -139,16 +140,25 @@ static void append_parallelism(const struct writer *writer, const char *name,
     g_string_append(out, "]}");
 }
 
-static void append_scheduler(const struct writer *writer, const struct scheduler_row *scheduler)
+static void append_scheduler(const struct writer *writer, const struct scheduler_row *scheduler,
+                             GHashTable *shared_tids)
 {
     GString *out = writer->out;
+    int64_t left_out = 0;
 
     begin(out, "{\"runtime\":");
     json_append_figure(out, number_of(writer, scheduler->runtime));
     append_key(out, "steals", "[");
-    FOR_EACH_ROW(steal_row, row, scheduler->steal_matrix)
-        FIGURES(out, row->thief, row->victim, row->steals);
-    g_string_append(out, "],\"regions\":[");
+    FOR_EACH_ROW(steal_row, row, scheduler->steal_matrix) {
+        if (g_hash_table_contains(shared_tids, &row->thief) ||
+            g_hash_table_contains(shared_tids, &row->victim))
+            left_out = add_figures(left_out, row->steals);
+        else
+            FIGURES(out, row->thief, row->victim, row->steals);
+    }
+    g_string_append(out, "],\"stealsLeftOut\":");
+    json_append_figure(out, left_out);
+    append_key(out, "regions", "[");
     if (scheduler->work_ns >= 0)
         append_parallelism(writer, "all regions",
                            &(struct region_row){.work_ns = scheduler->work_ns,
@@ -190,11 +200,12 @@ static void append_timeline(const struct writer *writer, const struct profile *p
 
 static void append_charts(const struct writer *writer, const struct profile *profile)
 {
+    g_autoptr(GHashTable) shared_tids = thread_ids_shared(profile);
     GString *out = writer->out;
 
     append_key(out, "schedulers", "[");
     FOR_EACH_ROW(scheduler_row, row, profile->schedulers)
-        append_scheduler(writer, row);
+        append_scheduler(writer, row, shared_tids);
     g_string_append_c(out, ']');
     if (profile->ticks) {
         append_key(out, "tickLengths", "");

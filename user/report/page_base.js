@@ -14,7 +14,7 @@
  *            speedups: [cores: number, least: number, most: number][]}} Region
  */
 /**
- * @typedef {{runtime: number, regions: Region[],
+ * @typedef {{runtime: number, regions: Region[], stealsLeftOut: Figure,
  *            steals: [thief: Figure, victim: Figure, steals: Figure][]}} Scheduler
  */
 /**

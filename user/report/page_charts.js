@@ -82,8 +82,10 @@ function heatMap(scheduler) {
     const table = html('table', {class: tids.length > HEAT_MAP_THREADS_WITH_COUNTS ? 'heat dense' : 'heat'},
         [html('tr', {}, [html('th'), ...tids.map(tid => header(tid, 'col'))]), ...rows]);
     const cut = activity.size > tids.length ? `; the busiest ${tids.length} of ${activity.size}` : '';
+    const shared = scheduler.stealsLeftOut === 0 ? '' :
+        `; ${formatCount(scheduler.stealsLeftOut)} steals are only in the tables, since several processes have their threads' ids`;
     return card(`Steals in ${data.names[scheduler.runtime]}`,
-        `a row for each thief, a column for each victim${cut}`,
+        `a row for each thief, a column for each victim${cut}${shared}`,
         [html('div', {class: 'scroll', tabindex: 0}, [table])]);
 }
 
@@ -134,7 +136,7 @@ function workAndSpan({runtime, regions}) {
 
 /** @param {Scheduler} scheduler */
 function schedulerCharts(scheduler) {
-    const cards = [...scheduler.steals.length ? [heatMap(scheduler)] : [],
+    const cards = [...scheduler.steals.length || scheduler.stealsLeftOut ? [heatMap(scheduler)] : [],
         ...scheduler.regions.length ? [workAndSpan(scheduler)] : []];
     return cards.length ? [html('div', {class: 'cards'}, cards)] : [];
 }
