@@ -92,11 +92,8 @@ unit: $(UNIT_TESTS)
 
 # Debian's own kernel, unpacked and not installed: its verifier is stricter than newer ones.
 $(OUT)/vmlinuz:
-	$(call quiet,KERNEL) cd $(@D) && \
-		apt-get -qq -o APT::Sandbox::User=root download $$(apt-cache depends linux-image-cloud-amd64 | \
-			awk '/Depends/ { print $$2; exit }') && \
-		dpkg-deb --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >$(@F) && \
-		rm linux-image-*.deb
+	$(call quiet,KERNEL) scripts/packages unpack $$(apt-cache depends linux-image-cloud-amd64 | \
+		awk '/Depends/ { print $$2; exit }') '/boot/vmlinuz-*' >$@
 
 # ONLY=pattern picks tests by name.
 e2e: all test-programs $(OUT)/vmlinuz
