@@ -74,6 +74,6 @@ run-demo:
 	@demo/run $(BUILD)
 
 include packaging/packaging.mk
-include tests/tests.mk $(filter-out tests/tests.mk,$(wildcard tests/*.mk))
+include user/agent/agent.mk tests/tests.mk $(filter-out tests/tests.mk,$(wildcard tests/*.mk))
 
 -include $(BUILD)/bpfprof.bpf.d $(USER_OBJECTS:.o=.d)

@@ -112,8 +112,7 @@ __noinline int begin_call(struct live_thread *thread, struct call_stack *stack, 
     thread->history.calls = totals->calls += !is_paused();
     if (!has_frame)
         return false;
-    if (stack->depth - stack->hidden_frames > totals->max_depth && !is_paused())
-        totals->max_depth = stack->depth - stack->hidden_frames;
+    note_depth(totals, stack);
     stack->top.may_tail_call = traits->may_tail_call;
     if (traits->is_tick)
         begin_tick(stack, thread->history.tid);

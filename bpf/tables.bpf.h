@@ -25,7 +25,7 @@
 volatile bool counting;
 volatile u64 counting_since_ns;
 
-/* Twice the time paused so far; in a pause, twice the time at which the clock stopped, plus 1. */
+/* See without_pauses(). */
 volatile u64 pause_state;
 
 u64 lost[LOSS_CAUSES];
@@ -58,9 +58,7 @@ ALWAYS_INLINE bool is_paused(void)
 /* Wall time without the pauses. */
 ALWAYS_INLINE u64 active_time(u64 ns)
 {
-    u64 state = pause_state;
-
-    return state % 2 ? state / 2 : ns - state / 2;
+    return without_pauses(ns, pause_state);
 }
 
 ALWAYS_INLINE u64 active_clock(void)
@@ -87,9 +85,9 @@ ALWAYS_INLINE void *find_or_add(void *table, const void *key, enum loss if_full)
 }
 
 /* Takes the key of the bucket's row. */
-ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket)
+ALWAYS_INLINE void count_in_histogram(const void *table, const void *key, u32 bucket)
 {
-    struct histogram_row *row = find_or_add(table, key, LOST_HISTOGRAM_FULL);
+    struct histogram_row *row = find_or_add((void *)table, key, LOST_HISTOGRAM_FULL);
 
     if (row)
         row->counts[bucket % HISTOGRAM_ROW_SIZE]++;

@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "call_layouts.h"
-#include "cookies.h"
-#include "histogram.h"
-#include "losses.h"
+#include "map_layouts.h"
 
 #define FRAMES_IN_BATCH 32
 
@@ -21,7 +18,7 @@ u64 ticks_begun;
 
 /* The includer's. */
 ALWAYS_INLINE bool is_paused(void);
-ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket);
+ALWAYS_INLINE void count_in_histogram(const void *table, const void *key, u32 bucket);
 ALWAYS_INLINE void note_ended_call(const struct call_stack *stack);
 SUBROUTINE int keep_tick(u64 stack, u64 elapsed_ns);
 SUBROUTINE int is_intact(struct call_stack *stack, u64 position, u64 return_address);
@@ -195,6 +192,12 @@ SUBROUTINE int push_call(struct call_stack *stack, u32 function, u64 position, u
     if (top->tick_slot)
         top->tick_slot = log_call(stack, top->tick_slot);
     return true;
+}
+
+ALWAYS_INLINE void note_depth(struct thread_totals *totals, const struct call_stack *stack)
+{
+    if (stack->depth - stack->hidden_frames > totals->max_depth && !is_paused())
+        totals->max_depth = stack->depth - stack->hidden_frames;
 }
 
 SUBROUTINE int count_duration(u32 thread, u32 subject, u64 ns)

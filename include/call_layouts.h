@@ -96,6 +96,12 @@ struct tick_log {
     struct tick_call calls[TICK_CALLS];
 };
 
+/* The state is twice the time paused so far; in a pause, twice the time of its start, plus 1. */
+ALWAYS_INLINE u64 without_pauses(u64 ns, u64 pause_state)
+{
+    return pause_state % 2 ? pause_state / 2 : ns - pause_state / 2;
+}
+
 ALWAYS_INLINE u64 time_since(u64 then, u64 now)
 {
     return (s64)(now - then) > 0 ? now - then : 0;

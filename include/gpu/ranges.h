@@ -26,7 +26,7 @@ SUBROUTINE u64 count_range(u32 thread, u64 parent, u64 name_address, u32 kind)
     return key.path;
 }
 
-ALWAYS_INLINE bool open_range(struct range_key key, u64 path, u64 parent)
+ALWAYS_INLINE bool begin_range(struct range_key key, u64 path, u64 parent)
 {
     struct open_range *range = find_or_add(&open_ranges, &key, LOST_RANGE_TABLE_FULL);
 
@@ -36,7 +36,7 @@ ALWAYS_INLINE bool open_range(struct range_key key, u64 path, u64 parent)
 }
 
 /* Returns the path around it, or the given one if it is not open. */
-ALWAYS_INLINE u64 close_range(struct range_key key, u32 thread, u64 current_path)
+ALWAYS_INLINE u64 end_range(struct range_key key, u32 thread, u64 current_path)
 {
     struct open_range *range = find_row(&open_ranges, &key);
 
@@ -64,21 +64,21 @@ SUBROUTINE int note_range(const struct command *command, struct thread_history *
     switch (command->call.role) {
     case ROLE_PUSH_RANGE:
         path = count_range(thread, around, subject, RANGE_NESTED);
-        if (open_range((struct range_key){++history->range_depth, thread}, path, around))
+        if (begin_range((struct range_key){++history->range_depth, thread}, path, around))
             history->range_path = path;
         break;
     case ROLE_POP_RANGE:
         /* With none open, it ends one from before the attach. */
         if (history->range_depth)
             history->range_path =
-                close_range((struct range_key){history->range_depth--, thread}, thread, around);
+                end_range((struct range_key){history->range_depth--, thread}, thread, around);
         break;
     case ROLE_START_RANGE:
         path = count_range(thread, 0, subject, RANGE_STARTED);
-        open_range((struct range_key){command->result, STARTED_RANGES}, path, 0);
+        begin_range((struct range_key){command->result, STARTED_RANGES}, path, 0);
         break;
     case ROLE_STOP_RANGE:
-        close_range((struct range_key){subject, STARTED_RANGES}, thread, 0);
+        end_range((struct range_key){subject, STARTED_RANGES}, thread, 0);
         break;
     default:
         count_range(thread, around, subject, RANGE_MARK);

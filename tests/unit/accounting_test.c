@@ -21,9 +21,9 @@ ALWAYS_INLINE bool is_paused(void)
     return thread.is_paused;
 }
 
-ALWAYS_INLINE void count_in_histogram(void *table, const void *key, u32 bucket)
+ALWAYS_INLINE void count_in_histogram(const void *table, const void *key, u32 bucket)
 {
-    ((struct histogram_row *)find_or_add(table, key, LOST_HISTOGRAM_FULL))
+    ((struct histogram_row *)find_or_add((void *)table, key, LOST_HISTOGRAM_FULL))
         ->counts[bucket % HISTOGRAM_ROW_SIZE]++;
 }
 

@@ -1,0 +1,217 @@
+/*
+ * Keeps each command's event until it has times. A thread reads those of its full batches as it
+ * goes on, and the agent's own thread reads the rest.
+ */
+#pragma once
+
+#include "opencl_platform.h"
+
+#define BATCH_SIZE 64
+#define MAX_BATCHES 4096
+#define CL_EVENT_COMMAND_EXECUTION_STATUS 0x11d3
+#define HARVESTER_SERIAL (~1U)
+
+struct pending_work {
+    const struct vendor *vendor;
+    u64 event;
+    u64 returned_ns;
+    struct work work;
+};
+
+struct batch {
+    struct batch *next;
+    u32 first, end;
+    struct pending_work pending[BATCH_SIZE];
+};
+
+/* How far a device's clock is ahead. */
+TABLE(clock_offsets, struct address_key, s64, 1024);
+
+/* A command was queued within its call. The offset moves only as far as it must for that to hold.
+ */
+ALWAYS_INLINE s64 clock_offset(const struct pending_work *pending, u64 queued_ns)
+{
+    const struct address_key device = address_key(pending->work.key.device);
+    const s64 most = (s64)(queued_ns - pending->work.called_ns),
+              least = (s64)(queued_ns - pending->returned_ns);
+    s64 *kept = find_or_add(&clock_offsets, &device, LOST_DEVICE_TIME_TABLE_FULL);
+    const s64 offset = !kept || !*kept || *kept > most ? most : *kept < least ? least : *kept;
+
+    if (kept && *kept != offset)
+        *kept = offset;
+    return offset;
+}
+
+ALWAYS_INLINE u64 time_of(const struct pending_work *pending, u32 moment)
+{
+    u64 ns;
+
+    return GET_INFO(pending->vendor, GetEventProfilingInfo, pending->event, moment, &ns) ? ns : 0;
+}
+
+/* Returns whether the command is over. */
+ALWAYS_INLINE bool read_times(struct pending_work *pending, u32 reader)
+{
+    struct work *work = &pending->work;
+    u64 end_ns = time_of(pending, CL_PROFILING_COMMAND_END);
+    int status = 0;
+
+    if (!end_ns) {
+        if (GET_INFO(pending->vendor, GetEventInfo, pending->event,
+                     CL_EVENT_COMMAND_EXECUTION_STATUS, &status) &&
+            status > 0)
+            return false;
+        end_ns = time_of(pending, CL_PROFILING_COMMAND_END);
+    }
+
+    const u64 start_ns = time_of(pending, CL_PROFILING_COMMAND_START),
+              queued_ns = time_of(pending, CL_PROFILING_COMMAND_QUEUED);
+    struct work_totals *totals =
+        start_ns && end_ns >= start_ns
+            ? count_device_time(work, end_ns - start_ns, SOURCE_AGENT, reader)
+            : NULL;
+
+    if (totals && queued_ns && queued_ns <= start_ns) {
+        const s64 offset = clock_offset(pending, queued_ns);
+
+        delay_add(totals, start_ns - queued_ns);
+        log_event(EVENT_RAN, work->tid, 0, start_ns - offset, end_ns - offset, 0, work);
+    } else if (!status && !is_paused()) {
+        log_event(EVENT_UNTIMED, work->tid, QUEUE_TIMED, 0, 0, 0, work);
+    }
+    return true;
+}
+
+/* At the exit, a last release could wake parts of the vendor that are already gone. */
+ALWAYS_INLINE void release_event(const struct pending_work *pending)
+{
+    if (!session.is_exiting)
+        ASK(pending->vendor, ReleaseEvent, pending->event);
+}
+
+static void free_batch(struct batch *batch)
+{
+    __sync_fetch_and_sub(&session.batches, 1);
+    free(batch);
+}
+
+/* Batches are taken off their thread to be read, so that no lock is held over a vendor's call. */
+static void harvest_own(struct agent_thread *thread)
+{
+    for (;;) {
+        pthread_mutex_lock(&thread->batches_lock);
+
+        struct batch *batch = thread->oldest == thread->newest ? NULL : thread->oldest;
+
+        if (batch)
+            thread->oldest = batch->next;
+        pthread_mutex_unlock(&thread->batches_lock);
+        if (!batch)
+            return;
+        while (batch->first < batch->end &&
+               read_times(&batch->pending[batch->first], thread->live->serial))
+            release_event(&batch->pending[batch->first++]);
+        if (batch->first == batch->end) {
+            free_batch(batch);
+            continue;
+        }
+        pthread_mutex_lock(&thread->batches_lock);
+        batch->next = thread->oldest;
+        thread->oldest = batch;
+        thread->newest = thread->newest ?: batch;
+        pthread_mutex_unlock(&thread->batches_lock);
+        return;
+    }
+}
+
+static struct batch *add_batch(struct agent_thread *thread)
+{
+    struct batch *batch = session.batches < MAX_BATCHES ? malloc(sizeof(*batch)) : NULL;
+
+    if (!batch)
+        return NULL;
+    __sync_fetch_and_add(&session.batches, 1);
+    batch->next = NULL;
+    batch->first = batch->end = 0;
+    *(thread->newest ? &thread->newest->next : &thread->oldest) = batch;
+    return thread->newest = batch;
+}
+
+/* Takes over a reference to the event. */
+ALWAYS_INLINE void await_times(struct agent_thread *thread, const struct pending_work *pending)
+{
+    pthread_mutex_lock(&thread->batches_lock);
+
+    const bool needs_batch = !thread->newest || thread->newest->end == BATCH_SIZE;
+    struct batch *batch = needs_batch ? add_batch(thread) : thread->newest;
+
+    if (batch)
+        batch->pending[batch->end++] = *pending;
+    pthread_mutex_unlock(&thread->batches_lock);
+    if (!batch) {
+        log_event(EVENT_UNTIMED, thread->tid, QUEUE_BACKLOGGED, 0, 0, 0, &pending->work);
+        release_event(pending);
+    } else if (needs_batch && !thread->live->stack.depth) {
+        harvest_own(thread);
+    }
+}
+
+/* Under the lock of the list of threads. */
+static void give_up_batches(struct agent_thread *thread)
+{
+    pthread_mutex_lock(&thread->batches_lock);
+    if (thread->newest) {
+        thread->newest->next = session.given_up;
+        session.given_up = thread->oldest;
+    }
+    thread->oldest = thread->newest = NULL;
+    pthread_mutex_unlock(&thread->batches_lock);
+}
+
+/* Under the harvest's lock. */
+static void gather_batches(void)
+{
+    struct batch **end = &session.left_over;
+
+    while (*end)
+        end = &(*end)->next;
+    pthread_mutex_lock(&session.threads_lock);
+    for (struct agent_thread *thread = session.threads; thread; thread = thread->next)
+        give_up_batches(thread);
+    *end = session.given_up;
+    session.given_up = NULL;
+    pthread_mutex_unlock(&session.threads_lock);
+}
+
+/* Keeps the commands that have not ended, unless all are to go. */
+static void sweep_batches(bool drops_all)
+{
+    gather_batches();
+    for (struct batch **link = &session.left_over, *batch; (batch = *link);) {
+        u32 kept = 0;
+
+        for (u32 i = batch->first; i < batch->end; i++) {
+            if (drops_all || read_times(&batch->pending[i], HARVESTER_SERIAL))
+                release_event(&batch->pending[i]);
+            else
+                batch->pending[kept++] = batch->pending[i];
+        }
+        batch->first = 0;
+        batch->end = kept;
+        if (kept) {
+            link = &batch->next;
+        } else {
+            *link = batch->next;
+            free_batch(batch);
+        }
+    }
+}
+
+/* A thread of the program's does not wait, since it may be in a callback from a harvest. */
+static void harvest_all(bool may_wait)
+{
+    if ((may_wait ? pthread_mutex_lock : pthread_mutex_trylock)(&session.harvest_lock) != 0)
+        return;
+    sweep_batches(false);
+    pthread_mutex_unlock(&session.harvest_lock);
+}
