@@ -1,20 +1,20 @@
-/* Five clSetKernelArg and one tiny launch, with clFinish every 100. Prints the loop's time. */
+/* Five clSetKernelArg and one tiny launch, with clFinish every 100. */
 #include "opencl_setup.h"
+#include "timed.h"
 
 #define ARGUMENTS 5
+#define WARM_UP_TURNS 2000
 
-static void run(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, long iterations)
+static void launch(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, int turn)
 {
     const size_t one = 1;
 
-    for (int i = 1; i <= iterations; i++) {
-        clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
-        for (int argument = 1; argument < ARGUMENTS; argument++)
-            clSetKernelArg(kernel, argument, sizeof(i), &i);
-        REQUIRE(!clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL));
-        if (i % 100 == 0)
-            clFinish(queue);
-    }
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+    for (int argument = 1; argument < ARGUMENTS; argument++)
+        clSetKernelArg(kernel, argument, sizeof(turn), &turn);
+    REQUIRE(!clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL));
+    if (turn % 100 == 0)
+        clFinish(queue);
 }
 
 int main(int argc, char **argv)
@@ -26,14 +26,13 @@ int main(int argc, char **argv)
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_kernel kernel = clCreateKernel(program, "tiny", NULL);
     cl_mem buffer = clCreateBuffer(context, 0, sizeof(int), NULL, NULL);
+    const long turns = number_in(argv[1]);
 
-    run(queue, kernel, buffer, 2000);
+    for (int turn = 1; turn <= WARM_UP_TURNS; turn++)
+        launch(queue, kernel, buffer, turn);
     await_go();
-
-    long long start_ns = now_ns();
-
-    run(queue, kernel, buffer, strtol(argv[1], NULL, 10));
-    printf("elapsed %lld\n", now_ns() - start_ns);
-    await_go();
+    do
+        TIME_TURNS("launch", turns, launch(queue, kernel, buffer, (int)turn));
+    while (is_asked_again());
     return 0;
 }

@@ -1,7 +1,7 @@
-/* One empty task for each call of fib(30), several times over. Prints the time. */
+/* One empty task for each call of fib(N) with N over 1. Takes N, and how often to compute it. */
 #include <tbb/task_group.h>
 
-#include "subject.h"
+#include "timed.h"
 
 static long fibonacci(int n)
 {
@@ -21,15 +21,14 @@ static long fibonacci(int n)
 
 int main(int argc, char **argv)
 {
-    REQUIRE(argc == 2);
-    fibonacci(25);
-    await_go();
+    REQUIRE(argc == 3);
 
-    long long start_ns = now_ns();
+    const int n = static_cast<int>(number_in(argv[1]));
+    const long turns = number_in(argv[2]), result = fibonacci(n);
 
-    for (long round = strtol(argv[1], nullptr, 10); round > 0; round--)
-        REQUIRE(fibonacci(30) == 832040);
-    printf("elapsed %lld\n", now_ns() - start_ns);
     await_go();
+    do
+        TIME_TURNS("fibonacci", turns, REQUIRE(fibonacci(n) == result));
+    while (is_asked_again());
     return 0;
 }
