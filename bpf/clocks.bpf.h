@@ -6,6 +6,7 @@
 /* Of a hit outside its handler: on an instruction that is emulated, and on one that is stepped. */
 u64 trap_ns[2];
 
+/* Of any task, also one that the verifier knows only as a number. */
 ALWAYS_INLINE u64 runnable_ns(const struct task_struct *task)
 {
     return bpf_core_field_exists(task->sched_info) ? BPF_CORE_READ(task, sched_info.run_delay) : 0;
@@ -25,7 +26,8 @@ __noinline u64 read_clocks(struct live_thread *thread)
     for (u32 tries = 0; thread && tries < 2; tries++) {
         const u64 switches = task->nivcsw;
 
-        hindered_ns = runnable_ns(task);
+        if (bpf_core_field_exists(task->sched_info))
+            hindered_ns = *(volatile u64 *)&task->sched_info.run_delay;
         now_ns = bpf_ktime_get_ns();
         thread->clocks =
             (struct clocks){active_time(now_ns), thread->off_cpu_ns, hindered_ns, thread->probe_ns};

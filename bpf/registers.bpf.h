@@ -8,7 +8,9 @@ ALWAYS_INLINE u64 value_at(const struct pt_regs *ctx, struct place place)
 {
     u64 value = 0;
 
-    if (place.base)
+    if (place.base == 1 + SAVED_RSP)
+        value = ctx->sp;
+    else if (place.base)
         bpf_probe_read_kernel(&value, sizeof(value), (const u64 *)ctx + place.base - 1);
     value += place.offset;
     return place.in_memory ? read_word(value) : value;

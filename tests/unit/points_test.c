@@ -98,6 +98,33 @@ static void an_exit_stays_after_a_call_a_loop_or_slow_work(void **state)
     EXITS("ret; pop rbx; ret", "ret rsp+0 rax+0; ret rsp+0 rax+0");
 }
 
+static void a_check_of_the_stack_guard_is_no_loop(void **state)
+{
+    EXITS("1: sub rax, fs:[0x28]; jnz 2f; ret; 2: call 1b; jmp 1b", "jnz! rsp+0 rax+0");
+    EXITS("1: sub rax, [rbx + 0x28]; jnz 2f; ret; 2: call 1b; jmp 1b", "ret rsp+0 rax+0");
+}
+
+static bool is_instant(struct code code)
+{
+    g_autoptr(Flow) flow = flow_new(NULL, code);
+    const struct step *step = instant_return(flow);
+
+    assert_true(!step || step->kind == STEP_RETURN);
+    return step;
+}
+
+static void only_a_straight_run_of_quick_instructions_is_instant(void **state)
+{
+    assert_true(is_instant(ASSEMBLED("endbr64; mov eax, [rdi]; ret")));
+    assert_true(is_instant(ASSEMBLED("ret")));
+    assert_false(is_instant(ASSEMBLED("rep movsb; ret")));
+    assert_false(is_instant(ASSEMBLED("syscall; ret")));
+    assert_false(is_instant(ASSEMBLED("call rax; ret")));
+    assert_false(is_instant(ASSEMBLED("jmp rax")));
+    assert_false(is_instant(ASSEMBLED("nop; 1: ret; jmp 1b")));
+    assert_false(is_instant(ASSEMBLED(".rept 30; inc eax; .endr; ret")));
+}
+
 static void a_jump_out_is_an_exit(void **state)
 {
     EXITS(".byte 0x74, 0x70, 0xeb, 0x70", "jz? rsp+0 rax+0; jmp rsp+0 rax+0");
@@ -168,5 +195,7 @@ RUN_TESTS(TEST(an_entry_moves_on_with_its_values),
           TEST(an_entry_stays_if_a_value_is_lost_or_a_loop_begins),
           TEST(an_exit_moves_back_to_the_jumps_that_lead_there),
           TEST(an_exit_stays_after_a_call_a_loop_or_slow_work), TEST(a_jump_out_is_an_exit),
+          TEST(a_check_of_the_stack_guard_is_no_loop),
+          TEST(only_a_straight_run_of_quick_instructions_is_instant),
           TEST(code_that_is_not_understood_is_refused), TEST(conditions_are_the_processors),
           TEST(in_random_bytes_every_point_is_an_instruction_that_takes_a_probe))

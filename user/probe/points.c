@@ -5,6 +5,7 @@
 /* So few instructions take no time that a probe could measure. */
 #define MAX_DISTANCE 24
 #define MAX_POINTS_FOR_ONE 16
+#define STACK_GUARD_OFFSET 0x28
 
 struct point point_on(const struct step *step, uint8_t condition, const place_list values)
 {
@@ -64,6 +65,23 @@ struct retreat {
     bool avoid_loops;
 };
 
+/* Its other way calls a function that does not return, so what follows that call is no loop. */
+static bool checks_stack_guard(const struct flow *flow, const struct step *branch)
+{
+    const struct step *test = flow_previous(flow, branch);
+
+    if (!test)
+        return false;
+
+    struct instruction instruction = step_instruction(test);
+
+    for (int i = 0; i < 2; i++)
+        if (operand_is_field(&instruction.operands[i], STACK_GUARD_OFFSET) &&
+            instruction.operands[i].mem.segment == ZYDIS_REGISTER_FS)
+            return true;
+    return false;
+}
+
 /* A branch is probed whichever way it goes, so one in a loop would cost a trap on every turn. */
 static bool add_edge(const struct retreat *retreat, const struct step *jump, bool taken,
                      const place_list values)
@@ -71,6 +89,7 @@ static bool add_edge(const struct retreat *retreat, const struct step *jump, boo
     const struct step *other_way = taken ? flow_next(retreat->flow, jump) : jump->to;
 
     if (!jump->emulated || (jump->kind == STEP_BRANCH && retreat->avoid_loops && other_way &&
+                            !checks_stack_guard(retreat->flow, jump) &&
                             flow_can_reach(retreat->flow, other_way, jump)))
         return false;
     add_point(retreat->points, jump, jump->condition ^ (taken ? 0 : 1), values);
@@ -162,4 +181,21 @@ bool points_at_exits(const struct flow *flow, const place_list values, GArray *p
             g_array_index(points, struct point, first).jumps_out = step_jumps_out(step);
     }
     return true;
+}
+
+const struct step *instant_return(const struct flow *flow)
+{
+    const struct step *step = flow->entry;
+
+    for (int distance = 0; step && distance < MAX_DISTANCE; distance++) {
+        if (step->emulated || step->source)
+            break;
+        if (step->kind == STEP_RETURN)
+            return step->can_be_probed ? step : NULL;
+
+        struct instruction instruction = step_instruction(step);
+
+        step = is_quick(&instruction) ? flow_next(flow, step) : NULL;
+    }
+    return NULL;
 }

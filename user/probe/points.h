@@ -29,4 +29,7 @@ bool points_at_or_before(const struct flow *flow, const struct step *step, const
 /* Every return, and every jump to code that is not in the flow. */
 bool points_at_exits(const struct flow *flow, const place_list values, GArray *points);
 
+/* The return of a function that runs straight to it through a few stepped instructions; or null. */
+const struct step *instant_return(const struct flow *flow);
+
 struct point point_on(const struct step *step, uint8_t condition, const place_list values);

@@ -84,6 +84,22 @@ bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_
     return true;
 }
 
+bool add_instant_site(const struct flow *flow, union cookie cookie, GArray *sites)
+{
+    const struct step *step = instant_return(flow);
+
+    if (!step)
+        return false;
+
+    const struct point point = point_on(step, 0, (place_list){IN_REGISTER(RSP)});
+    struct site site = site_at(&point, cookie);
+
+    site.cookie.enters = true;
+    site.cookie.leaving = RETURNS;
+    g_array_append_val(sites, site);
+    return true;
+}
+
 bool add_return_site(struct catalog *catalog, const struct object *object, uint64_t address,
                      GArray *sites)
 {

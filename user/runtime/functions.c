@@ -139,18 +139,40 @@ static bool may_tail_call(const struct flow *flow)
     return false;
 }
 
-static void plan_function(struct planning *planning, const struct choice *choice,
-                          GArray *forwarders)
+/* What the functions planned so far mean for the rest of the plan. */
+struct tail_calls {
+    GArray *forwarders; /* the addresses of those that need probes at their callers */
+    GHashTable *shared; /* where the functions start whose exits they have probed */
+};
+
+static void note_shared_code(const struct flow *flow, GHashTable *shared)
 {
-    g_autoptr(Flow) flow = flow_new(planning->object, choice->code);
+    FOR_EACH_STEP(step, flow)
+        if (!step->in_function && step->has_unknown_source)
+            g_hash_table_add(shared, GSIZE_TO_POINTER(step->code.address));
+}
+
+/* A tail caller's probe on the same return might run first, and end it before its callee began. */
+static bool add_sites(const struct flow *flow, const struct choice *choice, GHashTable *shared,
+                      GArray *sites)
+{
+    const union cookie cookie = {.is_go = choice->is_go};
+
+    return (!g_hash_table_contains(shared, GSIZE_TO_POINTER(choice->code.address)) &&
+            add_instant_site(flow, cookie, sites)) ||
+           add_function_sites(flow, cookie, true, sites);
+}
+
+static void plan_function(struct planning *planning, const struct choice *choice,
+                          const struct flow *flow, const struct tail_calls *tail_calls)
+{
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
-    const char *obstacle =
-        !choice->code.size       ? "has no known size"
-        : !flow                  ? "can't be decoded"
-        : runs_off_its_end(flow) ? "runs on into other code"
-        : !add_function_sites(flow, (union cookie){.is_go = choice->is_go}, true, sites)
-            ? "has an instruction that the kernel won't probe"
-            : NULL;
+    const char *obstacle = !choice->code.size       ? "has no known size"
+                           : !flow                  ? "can't be decoded"
+                           : runs_off_its_end(flow) ? "runs on into other code"
+                           : !add_sites(flow, choice, tail_calls->shared, sites)
+                               ? "has an instruction that the kernel won't probe"
+                               : NULL;
     struct function *function =
         obstacle ? NULL : catalog_add(planning->catalog, choice->name, planning->object);
 
@@ -169,16 +191,41 @@ static void plan_function(struct planning *planning, const struct choice *choice
         site->may_be_throttled = function->traits.may_be_throttled;
     }
     g_array_append_vals(planning->sites, sites->data, sites->len);
+    note_shared_code(flow, tail_calls->shared);
     /* A probe at every return costs each call a trap, so it is put in unasked only where it is sure
      * to be needed. */
     if (flow_has_jump_out(flow) && (planning->wishes->exact || !has_step(flow, STEP_RETURN)))
-        g_array_append_val(forwarders, choice->code.address);
+        g_array_append_val(tail_calls->forwarders, choice->code.address);
 }
 
 static int by_address(const void *left, const void *right)
 {
     return compare_u64(&((const struct choice *)left)->code.address,
                        &((const struct choice *)right)->code.address);
+}
+
+/* Instant ones come last, when it is known which of them are tail-called. */
+static void plan_choices(struct planning *planning, const GList *choices, GArray *forwarders)
+{
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) instants = g_ptr_array_new();
+    const struct tail_calls tail_calls = {forwarders, shared};
+
+    for (; choices; choices = choices->next) {
+        const struct choice *choice = choices->data;
+        g_autoptr(Flow) flow = flow_new(planning->object, choice->code);
+
+        if (flow && instant_return(flow))
+            g_ptr_array_add(instants, choices->data);
+        else
+            plan_function(planning, choice, flow, &tail_calls);
+    }
+    for (guint i = 0; i < instants->len; i++) {
+        const struct choice *choice = instants->pdata[i];
+        g_autoptr(Flow) flow = flow_new(planning->object, choice->code);
+
+        plan_function(planning, choice, flow, &tail_calls);
+    }
 }
 
 static void plan_named_functions(struct planning *planning)
@@ -197,8 +244,7 @@ static void plan_named_functions(struct planning *planning)
 
     g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_values(choices), by_address);
 
-    for (const GList *choice = in_order; choice; choice = choice->next)
-        plan_function(planning, choice->data, forwarders);
+    plan_choices(planning, in_order, forwarders);
 
     /* Other callers are found as they call. */
     g_autoptr(GArray) calls =
