@@ -139,8 +139,14 @@ static bool may_tail_call(const struct flow *flow)
     return false;
 }
 
+struct planned {
+    GArray *sites;
+    guint steps; /* with those of the functions that it tail-calls, and so more than theirs */
+};
+
 /* What the functions planned so far mean for the rest of the plan. */
-struct tail_calls {
+struct progress {
+    GArray *planned;
     GArray *forwarders; /* the addresses of those that need probes at their callers */
     GHashTable *shared; /* where the functions start whose exits they have probed */
 };
@@ -164,13 +170,13 @@ static bool add_sites(const struct flow *flow, const struct choice *choice, GHas
 }
 
 static void plan_function(struct planning *planning, const struct choice *choice,
-                          const struct flow *flow, const struct tail_calls *tail_calls)
+                          const struct flow *flow, const struct progress *progress)
 {
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
     const char *obstacle = !choice->code.size       ? "has no known size"
                            : !flow                  ? "can't be decoded"
                            : runs_off_its_end(flow) ? "runs on into other code"
-                           : !add_sites(flow, choice, tail_calls->shared, sites)
+                           : !add_sites(flow, choice, progress->shared, sites)
                                ? "has an instruction that the kernel won't probe"
                                : NULL;
     struct function *function =
@@ -190,12 +196,13 @@ static void plan_function(struct planning *planning, const struct choice *choice
         site->cookie.subject = function->number;
         site->may_be_throttled = function->traits.may_be_throttled;
     }
-    g_array_append_vals(planning->sites, sites->data, sites->len);
-    note_shared_code(flow, tail_calls->shared);
+    g_array_append_vals(progress->planned, &(struct planned){g_steal_pointer(&sites), flow->count},
+                        1);
+    note_shared_code(flow, progress->shared);
     /* A probe at every return costs each call a trap, so it is put in unasked only where it is sure
      * to be needed. */
     if (flow_has_jump_out(flow) && (planning->wishes->exact || !has_step(flow, STEP_RETURN)))
-        g_array_append_val(tail_calls->forwarders, choice->code.address);
+        g_array_append_val(progress->forwarders, choice->code.address);
 }
 
 static int by_address(const void *left, const void *right)
@@ -204,12 +211,29 @@ static int by_address(const void *left, const void *right)
                        &((const struct choice *)right)->code.address);
 }
 
+static int by_steps(const void *left, const void *right)
+{
+    return (int)(((const struct planned *)left)->steps - ((const struct planned *)right)->steps);
+}
+
+/* At one instruction, a link's probes run in this order, and a tail caller must end last. */
+static void append_callees_first(GArray *planned, GArray *sites)
+{
+    g_array_sort(planned, by_steps);
+    for (guint i = 0; i < planned->len; i++) {
+        g_autoptr(GArray) own = g_array_index(planned, struct planned, i).sites;
+
+        g_array_append_vals(sites, own->data, own->len);
+    }
+}
+
 /* Instant ones come last, when it is known which of them are tail-called. */
 static void plan_choices(struct planning *planning, const GList *choices, GArray *forwarders)
 {
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) instants = g_ptr_array_new();
-    const struct tail_calls tail_calls = {forwarders, shared};
+    g_autoptr(GArray) planned = g_array_new(false, false, sizeof(struct planned));
+    const struct progress progress = {planned, forwarders, shared};
 
     for (; choices; choices = choices->next) {
         const struct choice *choice = choices->data;
@@ -218,14 +242,15 @@ static void plan_choices(struct planning *planning, const GList *choices, GArray
         if (flow && instant_return(flow))
             g_ptr_array_add(instants, choices->data);
         else
-            plan_function(planning, choice, flow, &tail_calls);
+            plan_function(planning, choice, flow, &progress);
     }
     for (guint i = 0; i < instants->len; i++) {
         const struct choice *choice = instants->pdata[i];
         g_autoptr(Flow) flow = flow_new(planning->object, choice->code);
 
-        plan_function(planning, choice, flow, &tail_calls);
+        plan_function(planning, choice, flow, &progress);
     }
+    append_callees_first(planned, planning->sites);
 }
 
 static void plan_named_functions(struct planning *planning)

@@ -1,0 +1,28 @@
+/* Functions whose entry and exit can share one probe, and tail callers on both sides of them. */
+#include "subject.h"
+
+#define FUNCTION(name, body)                                                                       \
+    __asm__(".text; .type " #name ", @function; " #name ": " body "; .size " #name                 \
+            ", . - " #name);                                                                       \
+    void name(void)
+
+FUNCTION(short_alone, "endbr64; mov $1, %eax; ret");
+FUNCTION(short_early_caller, "jmp short_straight");
+FUNCTION(short_straight, "endbr64; mov $2, %eax; ret");
+FUNCTION(short_late_caller, "jmp short_straight");
+FUNCTION(short_early_framer, "jmp short_framed");
+FUNCTION(short_framed, "push %rbp; pop %rbp; ret");
+FUNCTION(short_late_framer, "jmp short_framed");
+
+int main(void)
+{
+    await_go();
+    for (int i = 0; i < 7; i++) {
+        short_alone();
+        short_early_caller();
+        short_late_caller();
+        short_early_framer();
+        short_late_framer();
+    }
+    return 0;
+}
