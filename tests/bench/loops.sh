@@ -106,11 +106,12 @@ bench_agent_hip() {
 
 # Takes a title and the subject. Without a wildcard, bpftrace would take its slower kind of link.
 compare_functions() {
-    local turns=3000 functions probes=() file function mean traps
+    local turns=3000 functions probes=() files file function mean traps
     start_loop "${pinned[@]}" "$2" $turns
     go
     mapfile -t functions < <(read_until "done" | cut -d' ' -f2)
-    for file in $(grep -oE '/\S*/lib(z|sqlite3|glib-2.0|jansson)\.so\S*' "/proc/$subject/maps" | sort -u); do
+    mapfile -t files < <(grep -oE '/\S*/lib(z|sqlite3|glib-2.0|jansson)\.so\S*' "/proc/$subject/maps" | sort -u)
+    for file in "${files[@]}"; do
         for function in $(nm -D --defined-only --without-symbol-versions -j "$file" |
             grep -xFf <(printf '%s\n' "${functions[@]}")); do
             probes+=("$file:*$function")

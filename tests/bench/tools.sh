@@ -87,9 +87,9 @@ attach_bpfprof() {
 # Takes probes without their kind, as FILE:FUNCTION. Counts and times each call, and does no more.
 bpftrace_program() {
     local IFS=,
-    echo "${*/#/uprobe:} { @start[tid] = nsecs; }
-        ${*/#/uretprobe:} { @ns[func] = stats(nsecs - @start[tid]); }
-        interval:ms:10 /!@live/ { @live = 1; printf(\"live\\n\"); }"
+    printf '%s\n' "${*/#/uprobe:} { @start[tid] = nsecs; }" \
+        "${*/#/uretprobe:} { @ns[func] = stats(nsecs - @start[tid]); }" \
+        'interval:ms:10 /!@live/ { @live = 1; printf("live\n"); }'
 }
 
 attach_bpftrace() {

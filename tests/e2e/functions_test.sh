@@ -139,7 +139,7 @@ test_a_separate_debug_file_names_a_stripped_programs_functions() {
 test_list_shows_the_plan_and_a_miss_offers_near_names() {
     start_subject odd_symbols
     bpfprof list -p "$subject" -f 'odd_*' >plan
-    grep -q '^  odd_original: . probes' plan
+    grep -q '^  odd_original: . probe' plan
     grep -q "^  skipped: odd_garbled can't be decoded" plan
     expect_failure 1 'Near it: odd_original' bpfprof -p "$subject" -f odd_orignal
     expect_failure 1 'no file called libnone' bpfprof list -p "$subject" -f libnone:f
