@@ -7,7 +7,6 @@
 #include "exports.bpf.h"
 #include "holding.bpf.h"
 
-#define SIGCONT 18
 #define MAX_LIBRARIES 1024
 
 struct {
@@ -15,7 +14,13 @@ struct {
     __uint(max_entries, 65536);
 } mapping_events SEC(".maps");
 
-TABLE(libraries_seen, struct address_key, bool, 4096);
+/* With the number of the last look at the list: another library may come to the same address. */
+TABLE(libraries_seen, struct address_key, u32, 4096);
+u32 looks;
+
+/* The kernel ties probes to one thread, and stops putting them in when that is gone. */
+volatile u32 probed_thread;
+bool probed_thread_is_gone;
 
 /* The guard of holds knows of this process. */
 volatile bool is_guarded;
@@ -33,12 +38,11 @@ struct loaded_library {
 __noinline int is_new_runtime(u64 dynamic, u64 bias)
 {
     struct address_key key = address_key(dynamic);
-    bool seen = true;
+    const u32 *last_look = bpf_map_lookup_elem(&libraries_seen, &key), look = looks;
+    const bool is_known = last_look && *last_look == look - 1;
 
-    if (bpf_map_lookup_elem(&libraries_seen, &key))
-        return false;
-    bpf_map_update_elem(&libraries_seen, &key, &seen, BPF_ANY);
-    return may_hold_runtime(dynamic, bias);
+    bpf_map_update_elem(&libraries_seen, &key, &look, BPF_ANY);
+    return !is_known && may_hold_runtime(dynamic, bias);
 }
 
 __noinline int has_new_runtime(u64 first_library)
@@ -46,6 +50,7 @@ __noinline int has_new_runtime(u64 first_library)
     struct loaded_library library = {.next = first_library};
     int found = 0;
 
+    looks++;
     for (u32 i = 0; i < MAX_LIBRARIES && library.next; i++) {
         if (!read_target(&library, sizeof(library), library.next))
             break;
@@ -82,19 +87,21 @@ int loader_hook(struct pt_regs *ctx)
     if (state.changing || !is_target(task))
         return 0;
 
-    /* A stop makes epoll_wait fail with EINTR in other threads, so it needs a good reason. */
-    bool hold = may_hold && (has_new_runtime(state.first_library) || task->signal->nr_threads == 1);
+    bool hold = may_hold && (has_new_runtime(state.first_library) || stop_goes_unnoticed(task));
 
     announce_new_code(task, true, hold);
     return 0;
 }
 
 SEC("tp_btf/sched_process_exec")
-int process_exec(void *ctx __attribute__((unused)))
+int process_exec(u64 *arguments)
 {
     struct task_struct *task = bpf_get_current_task_btf();
 
     if (is_target(task)) {
+        /* Another thread than the main one has taken its place. */
+        if ((int)arguments[1] != task->pid)
+            probed_thread_is_gone = true;
         image++;
         announce_new_code(task, false, true);
     }

@@ -149,10 +149,8 @@ ALWAYS_INLINE void look_at_code(struct task_struct *task, u32 pid, u64 address)
 
     if (verdict && *verdict == FILE_IS_DULL)
         return;
-    /* A stop makes epoll_wait fail with EINTR in other threads, so it needs a good reason. */
     announce(&(struct descendant_news){mapping.file, address, pid, DESCENDANT_RUNS_FILE, false},
-             verdict || task->signal->nr_threads == 1 ||
-                 library_may_hold_runtime(mapping.file_start));
+             verdict || stop_goes_unnoticed(task) || library_may_hold_runtime(mapping.file_start));
 }
 
 /* Every page fault on the host comes here, so those of other processes leave at once. */

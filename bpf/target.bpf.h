@@ -13,6 +13,9 @@ const volatile u32 target_pid;
 /* A command that bpfprof started has no past that the probes missed. */
 const volatile bool from_start;
 
+/* From then on its pid may be another process's. */
+u64 target_ended_ns;
+
 /* Counts the target's execs: an address means nothing outside its image. */
 u32 image;
 
@@ -39,7 +42,8 @@ static __noinline u32 visible_id(struct task_struct *task)
 
 ALWAYS_INLINE bool is_target(struct task_struct *task)
 {
-    return visible_id(task->group_leader) == target_pid;
+    return visible_id(task->group_leader) == target_pid &&
+           (!target_ended_ns || task->group_leader->start_time < target_ended_ns);
 }
 
 ALWAYS_INLINE bool read_target(void *into, u32 size, u64 address)

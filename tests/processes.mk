@@ -10,4 +10,4 @@ $(BUILD)/user/probe/scout.o $(BUILD)/tidy/user/probe/scout.c.ok: $(BUILD)/scout.
 
 -include $(BUILD)/scout.bpf.d
 
-test-programs: $(OUT)/subjects/lifecycles
+test-programs: $(OUT)/subjects/lifecycles $(OUT)/subjects/opencl_stub.so

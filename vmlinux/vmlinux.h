@@ -95,6 +95,18 @@ struct signal_struct {
     struct list_head thread_head;
 };
 
+struct sigaction {
+    void *sa_handler;
+};
+
+struct k_sigaction {
+    struct sigaction sa;
+};
+
+struct sighand_struct {
+    struct k_sigaction action[64];
+};
+
 struct sched_entity {
     u64 sum_exec_runtime, nr_migrations;
 };
@@ -127,6 +139,7 @@ struct task_struct {
     u64 start_time;
     char comm[16];
     struct signal_struct *signal;
+    struct sighand_struct *sighand;
     struct thread_struct thread;
 };
 

@@ -110,7 +110,7 @@ expect_counts() {
 
 expect_no_gaps() {
     expect '.lost.total == 0 and
-        all(.findings[]; .rule | test("not_probed|loaded_late|unnamed|graph|no_runtime") | not)'
+        all(.findings[]; .rule | test("not_probed|loaded_late|probe_gap|unnamed|graph|no_runtime") | not)'
 }
 
 expect_exact_calls() {
@@ -151,6 +151,15 @@ count_with_debugger() {
     wait "$debugger"
     awk '/^[0-9]+ +breakpoint/ { hits[++count] = 0 } /already hit/ { hits[count] = $4 }
         END { for (i = 1; i <= count; i++) print hits[i] }' debugger.log >hits
+}
+
+# Fails if the process has a breakpoint, or any other change, in a library's code.
+expect_pristine_code() {
+    local range offset library start size
+    read -r range _ offset _ _ library < <(grep -m1 "r-xp.*$2" "/proc/$1/maps")
+    start=$((0x${range%-*})) size=$((0x${range#*-} - 0x${range%-*}))
+    cmp -s <(dd if="/proc/$1/mem" iflag=skip_bytes,count_bytes skip=$start count=$size status=none) \
+        <(dd if="$library" iflag=skip_bytes,count_bytes skip=$((0x$offset)) count=$size status=none)
 }
 
 first_cpu() {

@@ -1,15 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
 
-# Fails if the process has a breakpoint, or any other change, in a library's code.
-expect_pristine_code() {
-    local range offset library start size
-    read -r range _ offset _ _ library < <(grep -m1 "r-xp.*$2" "/proc/$1/maps")
-    start=$((0x${range%-*})) size=$((0x${range#*-} - 0x${range%-*}))
-    cmp -s <(dd if="/proc/$1/mem" iflag=skip_bytes,count_bytes skip=$start count=$size status=none) \
-        <(dd if="$library" iflag=skip_bytes,count_bytes skip=$((0x$offset)) count=$size status=none)
-}
-
 is_stopped() {
     grep -q '^State:.T' "/proc/$1/status"
 }
@@ -86,7 +77,7 @@ test_a_busy_target_survives_attach_detach_and_a_killed_bpfprof() {
 test_a_held_command_runs_on_when_bpfprof_is_killed() {
     start_subject bpfprof -- opencl_dlopen libOpenCL.so.1
     local command
-    command=$(pgrep -P "$subject")
+    command=$(pgrep -P "$subject" opencl_dlopen)
     kill -STOP "$subject"
     go
     await is_stopped "$command"

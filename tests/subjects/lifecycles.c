@@ -95,6 +95,23 @@ static void execs(void)
     execv("/proc/self/exe", again);
 }
 
+/* The child runs in its parent's memory, breakpoints and all. */
+static void vforks(void)
+{
+    open_opencl("libOpenCL.so.1");
+    await_go();
+    for (int i = 0; i < 5; i++) {
+        /* NOLINTBEGIN(clang-analyzer-*) */
+        pid_t child = vfork();
+
+        if (!child)
+            _exit(!clFinish(NULL));
+        /* NOLINTEND(clang-analyzer-*) */
+        reap(child, 0);
+        make_calls(3);
+    }
+}
+
 /* As a shell with job control does, and from before the child can run. */
 static void waits_for_stops(void)
 {
@@ -106,9 +123,18 @@ static void waits_for_stops(void)
     reap(child, WUNTRACED);
 }
 
-/* Each library in turn, twice over. */
+static void *do_nothing(void *unused)
+{
+    pause();
+    return NULL;
+}
+
+/* Each library in turn, twice over, beside another thread. */
 static void reopens(void)
 {
+    pthread_t other;
+
+    pthread_create(&other, NULL, do_nothing, NULL);
     await_go();
     for (int round = 0; round < 2; round++) {
         for (char **name = arguments; *name; name++) {
@@ -117,6 +143,17 @@ static void reopens(void)
             make_calls(13);
             REQUIRE(!dlclose(library) && !dlopen(*name, RTLD_NOW | RTLD_NOLOAD));
         }
+    }
+}
+
+/* Takes a library, and a command that writes another build over it. */
+static void reloads(void)
+{
+    for (int round = 0; round < 2; round++) {
+        void *library = open_opencl(arguments[0]);
+
+        make_calls(13);
+        REQUIRE(!dlclose(library) && !system(arguments[1])); /* NOLINT(cert-env33-c) */
     }
 }
 
@@ -195,9 +232,9 @@ static void loses_main_thread(void)
 static void *open_after_main(void *main_thread)
 {
     pthread_join((pthread_t)main_thread, NULL);
-    make_calls(3);
     puts("alone");
     getchar();
+    make_calls(3);
     open_opencl(arguments[0]);
     return call_after_go(NULL);
 }
@@ -208,6 +245,19 @@ static void loses_main_thread_later(void)
     start_thread(open_after_main, (void *)pthread_self());
     await_go();
     pthread_exit(NULL);
+}
+
+static void *exec_again(void *unused)
+{
+    execl("/proc/self/exe", "lifecycles", "calls", "7", NULL);
+    return NULL;
+}
+
+static void execs_from_thread(void)
+{
+    open_opencl("libOpenCL.so.1");
+    make_calls(3);
+    pthread_join(start_thread(exec_again, NULL), NULL);
 }
 
 static void second_thread(void)
@@ -225,6 +275,7 @@ int main(int argc, char **argv)
         {"calls", calls},
         {"counts_stops", counts_stops},
         {"forks", forks},
+        {"vforks", vforks},
         {"execs", execs},
         {"waits_for_stops", waits_for_stops},
         {"reopens", reopens},
@@ -232,6 +283,8 @@ int main(int argc, char **argv)
         {"threads", threads},
         {"loses_main_thread", loses_main_thread},
         {"loses_main_thread_later", loses_main_thread_later},
+        {"execs_from_thread", execs_from_thread},
+        {"reloads", reloads},
         {"second_thread", second_thread},
     };
 

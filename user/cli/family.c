@@ -18,6 +18,8 @@ static bool add_named(struct family *family, pid_t pid, enum origin origin, GErr
 {
     struct process *process = process_open(pid, error);
 
+    if (process && process->pid != pid)
+        say("%d is a thread; taking its whole process, %d", pid, process->pid);
     /* Named twice, it would count twice. */
     FOR_EACH_ROW(member, member, family->members) {
         if (process && member->process->pid == process->pid) {
@@ -185,8 +187,10 @@ void family_add_waits(const struct family *family, GArray *waits)
 /* A process that only started others, or never called what it loaded, would only blur the rest. */
 static bool has_something_to_show(const struct profile *profile)
 {
+    static const char *const gaps[] = {"not_probed", "loaded_late", "probe_gap", NULL};
+
     FOR_EACH_ROW(finding, finding, profile->findings)
-        if (g_str_equal(finding->rule, "not_probed") || g_str_equal(finding->rule, "loaded_late"))
+        if (g_strv_contains(gaps, finding->rule))
             return true;
     return profile->functions->len || profile->threads->len;
 }
@@ -236,6 +240,12 @@ bool family_tend(struct family *family)
     if (goes_on && family->descendants.scout)
         admit_descendants(family);
     return goes_on;
+}
+
+void family_yield_files(struct family *family)
+{
+    FOR_EACH_ROW(member, member, family->members)
+        discovery_yield_files(member->discovery);
 }
 
 void family_set_paused(struct family *family, bool paused)

@@ -35,6 +35,9 @@ void family_add_waits(const struct family *family, GArray *waits);
 /* Returns false once the processes that the user named have ended. */
 bool family_tend(struct family *family);
 
+/* On OBJECT_WANTED_SIGNAL. */
+void family_yield_files(struct family *family);
+
 void family_set_paused(struct family *family, bool paused);
 
 /* For a profile of the run so far. */

@@ -108,6 +108,7 @@ void member_tend(struct member *member)
 
     discovery_add_return_sites(discovery);
     if (has_news) {
+        discovery_follow_thread(discovery, news.held);
         discovery_update(discovery, news.image, !news.held,
                          member->trouble ? NULL : &member->trouble);
         tell_of_sightings(member);
@@ -142,6 +143,8 @@ void member_drain(struct member *member)
 
 struct profile *member_profile(const struct member *member, GError **error)
 {
+    process_forget_rewritten(member->process);
+
     struct profile *profile = collect_profile(member->discovery, member->stacks, error);
 
     if (!profile)

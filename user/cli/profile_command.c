@@ -19,6 +19,7 @@ static void prepare_self(void)
 {
     struct rlimit files;
 
+    watch_block_signals();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     /* Each library takes a descriptor, and each perf event two. */
@@ -66,16 +67,16 @@ static bool report(const struct run *run, GError **error)
 
 static bool profile_family(const struct options *options, struct child *command, GError **error)
 {
-    g_autoptr(GPtrArray) paths = outputs_prepare(
-        options->outputs, command ? command->pid : g_array_index(options->pids, pid_t, 0),
-        g_get_host_name(), error);
-    struct run run = {paths ? family_new(options, command, error) : NULL, paths, NULL};
+    struct family *family = family_new(options, command, error);
 
-    if (!run.family)
+    if (!family)
         return false;
 
+    g_autoptr(GPtrArray) paths = outputs_prepare(
+        options->outputs, family_head(family)->process->pid, g_get_host_name(), error);
+    struct run run = {family, paths, NULL};
     /* Results first: on older kernels the probes take a long time to remove. */
-    bool done = watch_run(&(struct watch){run.family, show_recent, &run}, error) &&
+    bool done = paths && watch_run(&(struct watch){run.family, show_recent, &run}, error) &&
                 report(&run, error) &&
                 /* A command may exec, or load a library, at any time. */
                 discovery_check_wishes(family_head(run.family)->discovery, error);

@@ -24,7 +24,15 @@ static sigset_t watched_signals(void)
     sigaddset(&signals, SIGHUP);
     sigaddset(&signals, SIGUSR1);
     sigaddset(&signals, SIGUSR2);
+    sigaddset(&signals, OBJECT_WANTED_SIGNAL);
     return signals;
+}
+
+void watch_block_signals(void)
+{
+    sigset_t signals = watched_signals();
+
+    sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
 void watch_unblock_signals(void)
@@ -44,6 +52,10 @@ static bool take_signal(struct family *family, int signals)
 
     if (read(signals, &signal, sizeof(signal)) != sizeof(signal))
         return false;
+    if (signal.ssi_signo == OBJECT_WANTED_SIGNAL) {
+        family_yield_files(family);
+        return false;
+    }
     if (signal.ssi_signo == SIGUSR1 || signal.ssi_signo == SIGUSR2) {
         family_set_paused(family, signal.ssi_signo == SIGUSR1);
         say(family->is_paused ? "paused" : "resumed");
@@ -138,7 +150,6 @@ bool watch_run(const struct watch *watch, GError **error)
 
     if (signals < 0)
         return FAIL(error, "can't watch for signals: %s", g_strerror(errno));
-    sigprocmask(SIG_BLOCK, &watched, NULL);
 
     bool started = family_begin(watch->family, error);
 

@@ -9,6 +9,9 @@ struct watch {
     void *context;
 };
 
-/* Leaves the signals that end a run blocked, so that none cuts the writing of results short. */
-bool watch_run(const struct watch *watch, GError **error);
+/* From before the first thread starts until the results are written, so that none cuts that short.
+ */
+void watch_block_signals(void);
 void watch_unblock_signals(void);
+
+bool watch_run(const struct watch *watch, GError **error);

@@ -51,6 +51,11 @@ void collect_findings(struct collection *collection)
 
     for (guint i = 0; i < discovery->sightings->len; i++)
         describe_sighting(profile, &g_array_index(discovery->sightings, struct sighting, i));
+    if (discovery->gaps)
+        profile_add_finding(profile, "probe_gap", "warning", discovery->gaps,
+                            "Some probes were out for part of the run, because the main thread "
+                            "ended or a loaded file was opened for writing. Calls in that time are "
+                            "not counted.");
     describe_handles(collection);
     if (!discovery_has_work(discovery))
         profile_add_finding(profile, "no_runtime", "warning", 1,

@@ -22,7 +22,9 @@ bool counting_is_paused(const struct tracer *tracer)
 static void note_time(struct tracer *tracer)
 {
     struct run_times *times = &tracer->times;
-    uint64_t state = tracer->bpf->bss->pause_state, now = now_ns();
+    uint64_t state = tracer->bpf->bss->pause_state,
+             now = MAX(tracer->bpf->bss->target_ended_ns ?: now_ns(),
+                       times->end_ns + times->paused_ns);
 
     times->end_ns = state % 2 ? state / 2 : now - state / 2;
     times->paused_ns = now - times->end_ns;

@@ -22,6 +22,7 @@ struct groups {
     GPtrArray *all;
     GPtrArray *closers; /* threads that remove the links of earlier generations */
     struct links spare;
+    bool lacks_main_thread;
 };
 
 enum link_type one_ended(enum link_type type)
@@ -63,21 +64,23 @@ struct groups *groups_new(const struct bpfprof_bpf *bpf, enum link_type type, pi
     struct groups *groups = g_new(struct groups, 1);
 
     *groups = (struct groups){
-        bpf, type, pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(), links_new()};
+        bpf, type, pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(), links_new(), false};
     return groups;
+}
+
+static void free_group(struct probe_group *group, struct links *leftovers)
+{
+    links_take(leftovers, &group->links);
+    g_array_unref(group->sites);
+    g_free(group);
 }
 
 void groups_free(struct groups *groups)
 {
     if (!groups)
         return;
-    for (guint i = 0; i < groups->all->len; i++) {
-        struct probe_group *group = groups->all->pdata[i];
-
-        links_take(&groups->spare, &group->links);
-        g_array_unref(group->sites);
-        g_free(group);
-    }
+    for (guint i = 0; i < groups->all->len; i++)
+        free_group(groups->all->pdata[i], &groups->spare);
     links_free(&groups->spare);
     for (guint i = 0; i < groups->closers->len; i++)
         g_thread_join(groups->closers->pdata[i]);
@@ -177,6 +180,12 @@ static void *close_links_soon(void *links)
     return NULL;
 }
 
+static void close_in_background(struct groups *groups, struct links links)
+{
+    g_ptr_array_add(groups->closers,
+                    g_thread_new("close", close_links_soon, g_memdup2(&links, sizeof(links))));
+}
+
 /* Returns whether there were any. */
 static bool drop_throttled_sites(const struct groups *groups, GArray *sites)
 {
@@ -193,7 +202,7 @@ static bool drop_throttled_sites(const struct groups *groups, GArray *sites)
 
 void groups_throttle(struct groups *groups)
 {
-    for (guint i = 0; i < groups->all->len; i++) {
+    for (guint i = 0; !groups->lacks_main_thread && i < groups->all->len; i++) {
         struct probe_group *group = groups->all->pdata[i];
         struct links old = group->links;
 
@@ -202,11 +211,45 @@ void groups_throttle(struct groups *groups)
         group->links = links_new();
         group->generation++;
         if (attach_group(groups, group) == 0)
-            g_ptr_array_add(groups->closers, g_thread_new("throttle", close_links_soon,
-                                                          g_memdup2(&old, sizeof(old))));
+            close_in_background(groups, old);
         else
             links_take(&group->links, &old);
     }
+}
+
+void groups_remove(struct groups *groups, const struct object *object)
+{
+    struct links links = links_new();
+
+    for (guint i = groups->all->len; i-- > 0;)
+        if (((struct probe_group *)groups->all->pdata[i])->object == object)
+            free_group(g_ptr_array_remove_index(groups->all, i), &links);
+    links_free(&links);
+}
+
+bool groups_move(struct groups *groups, pid_t thread, bool is_main_thread)
+{
+    groups->lacks_main_thread = groups->type != LINK_PERF_EVENT && !is_main_thread;
+    if (groups->lacks_main_thread)
+        return false;
+
+    struct links old = links_new();
+
+    for (guint i = 0; i < groups->all->len; i++) {
+        struct probe_group *group = groups->all->pdata[i];
+
+        links_take(&old, &group->links);
+        group->links = links_new();
+    }
+    /* An old multi link would count too. An old perf event does nothing, and is slow to close. */
+    if (groups->type == LINK_PERF_EVENT)
+        links_take(&groups->spare, &old);
+    else
+        links_free(&old);
+    groups->pid = thread;
+    for (guint i = 0; i < groups->all->len; i++)
+        attach_group(groups, groups->all->pdata[i]);
+    return true;
 }
 
 struct links *groups_spare_links(struct groups *groups)

@@ -26,6 +26,15 @@ int groups_attach(struct groups *groups, const struct object *object, const GArr
 /* Takes out the probes of the subjects whose meters are off. */
 void groups_throttle(struct groups *groups);
 
+/* Takes out an object's probes, and waits until they are gone. */
+void groups_remove(struct groups *groups, const struct object *object);
+
+/*
+ * After the thread that the probes were tied to has gone. Returns whether they had to be put in
+ * again. A multi link goes on working, but no new one does until there is a main thread again.
+ */
+bool groups_move(struct groups *groups, pid_t thread, bool is_main_thread);
+
 /* For other probes that are to stay as long. */
 struct links *groups_spare_links(struct groups *groups);
 

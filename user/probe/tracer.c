@@ -119,6 +119,7 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
 {
     bpf->rodata->target_pid = options->pid;
     bpf->rodata->pid_namespace = own_pid_namespace();
+    bpf->bss->probed_thread = options->other_thread ?: options->pid;
     bpf->rodata->from_start = options->from_start;
     bpf->bss->may_hold = options->may_hold;
     bpf->rodata->cpu_mask_words = (libbpf_num_possible_cpus() + 63) / 64;
@@ -147,6 +148,9 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
         return FAIL(error, "can't read /proc/self/ns/pid: %s", g_strerror(errno));
     if (!choose_link_type(&tracer->link_type, error))
         return false;
+    /* The other kinds can be tied only to a main thread. */
+    if (options->other_thread)
+        tracer->link_type = LINK_PERF_EVENT;
 
     struct bpfprof_bpf *bpf = tracer->bpf = bpfprof_bpf__open();
 
@@ -156,7 +160,8 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
     groups_prepare_programs(bpf, tracer->link_type, options->time_functions);
     if (bpfprof_bpf__load(bpf) || bpfprof_bpf__attach(bpf))
         return explain_load_failure(errno, error);
-    tracer->groups = groups_new(bpf, tracer->link_type, options->pid, !options->exact);
+    tracer->groups =
+        groups_new(bpf, tracer->link_type, (pid_t)bpf->bss->probed_thread, !options->exact);
     tracer->events =
         ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
     if (options->take_stack)
@@ -242,6 +247,17 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
     int status = groups_attach(tracer->groups, object, sites);
 
     return !status || FAIL(error, "the kernel refused a probe: %s", g_strerror(-status));
+}
+
+bool tracer_take_loss_of_thread(const struct tracer *tracer)
+{
+    return __atomic_exchange_n(&tracer->bpf->bss->probed_thread_is_gone, false, __ATOMIC_SEQ_CST);
+}
+
+bool tracer_move(const struct tracer *tracer, pid_t thread)
+{
+    tracer->bpf->bss->probed_thread = thread;
+    return groups_move(tracer->groups, thread, thread == (pid_t)tracer->bpf->rodata->target_pid);
 }
 
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer)

@@ -27,7 +27,8 @@ struct tracer {
 
 struct tracer_options {
     pid_t pid;
-    bool from_start; /* it has run no runtime's code yet */
+    pid_t other_thread; /* a live one, if the main thread has exited */
+    bool from_start;    /* it has run no runtime's code yet */
     bool may_hold;
     bool trace_tasks, time_functions, keep_ticks, exact;
     int64_t tick_budget_ns;
@@ -48,6 +49,12 @@ void tracer_rely_on_guard(const struct tracer *tracer);
 /* Takes an array of struct site. */
 bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,
                    const struct catalog *catalog, GError **error);
+
+/* True once, after the thread that the probes are tied to has exited or been replaced by exec. */
+bool tracer_take_loss_of_thread(const struct tracer *tracer);
+
+/* Returns whether the probes were out for a while. */
+bool tracer_move(const struct tracer *tracer, pid_t thread);
 
 /* Whether this kernel's return probes are safe in a process with a seccomp filter. */
 bool tracer_is_safe_under_seccomp(const struct tracer *tracer);

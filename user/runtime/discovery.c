@@ -25,6 +25,7 @@ static struct tracer *load_tracer(const struct process *process, const struct wi
                                   struct tracer_options options, GError **error)
 {
     options.pid = process->pid;
+    options.other_thread = process->thread == process->pid ? 0 : process->thread;
     options.runtime_markers = runtime_markers();
     options.exact = wishes->exact;
     options.trace_tasks = wishes->tasks;
@@ -49,7 +50,8 @@ struct discovery *discovery_new(struct process *process, const struct wishes *wi
                                     tracer,
                                     catalog_new(),
                                     g_array_new(false, false, sizeof(struct sighting)),
-                                    g_hash_table_new(NULL, NULL)};
+                                    g_hash_table_new(NULL, NULL),
+                                    .objects_reserved = g_hash_table_new(NULL, NULL)};
     g_array_set_clear_func(discovery->sightings, clear_sighting);
     return discovery;
 }
@@ -62,6 +64,7 @@ void discovery_free(struct discovery *discovery)
     catalog_free(discovery->catalog);
     g_array_unref(discovery->sightings);
     g_hash_table_unref(discovery->objects_examined);
+    g_hash_table_unref(discovery->objects_reserved);
     g_free(discovery);
 }
 
@@ -93,6 +96,27 @@ static const char *hazard(const struct discovery *discovery, const struct module
     return NULL;
 }
 
+static bool attach(struct discovery *discovery, const struct module *module, const GArray *sites,
+                   GError **error)
+{
+    const struct process *process = discovery->process;
+
+    if (!sites->len)
+        return true;
+    object_reserve(module->object);
+    if (object_is_reserved(module->object))
+        g_hash_table_add(discovery->objects_reserved, module->object);
+    if (!tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, error))
+        return false;
+    /* The kernel accepts probes that it then puts nowhere. */
+    if (process_has_breakpoint(process, module, g_array_index(sites, struct site, 0).address))
+        return true;
+    if (process->thread != process->pid)
+        return FAIL(error, "the main thread has exited during the run. Attach again with -p");
+    return FAIL(error, "the kernel set no breakpoint. The code is writable, or an overlay has "
+                       "copied the file since it was loaded");
+}
+
 static void probe_runtime(struct discovery *discovery, const struct module *module,
                           struct planning *planning, bool late)
 {
@@ -109,8 +133,7 @@ static void probe_runtime(struct discovery *discovery, const struct module *modu
 
     const char *obstacle = hazard(discovery, module, planning->runtime, sites);
 
-    if (!obstacle && discovery->tracer &&
-        !tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, &error))
+    if (!obstacle && discovery->tracer && !attach(discovery, module, sites, &error))
         obstacle = error->message;
     if (obstacle)
         note_problem(planning, "%s", obstacle);
@@ -193,6 +216,31 @@ bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GE
     return complete;
 }
 
+void discovery_follow_thread(struct discovery *discovery, bool is_held)
+{
+    if (tracer_take_loss_of_thread(discovery->tracer) &&
+        process_find_live_thread(discovery->process) &&
+        tracer_move(discovery->tracer, discovery->process->thread))
+        discovery->gaps += !is_held && discovery_has_work(discovery);
+}
+
+void discovery_yield_files(struct discovery *discovery)
+{
+    GHashTableIter each;
+    void *object;
+
+    for (g_hash_table_iter_init(&each, discovery->objects_reserved);
+         g_hash_table_iter_next(&each, &object, NULL);) {
+        if (object_is_reserved(object))
+            continue;
+        discovery->gaps += process_maps(discovery->process, object);
+        groups_remove(discovery->tracer->groups, object);
+        process_forget(discovery->process, object);
+        object_release(object);
+        g_hash_table_iter_remove(&each);
+    }
+}
+
 void discovery_add_return_sites(struct discovery *discovery)
 {
     GArray *wanted = discovery->tracer->return_sites;
@@ -205,8 +253,7 @@ void discovery_add_return_sites(struct discovery *discovery)
         if (module &&
             add_return_site(discovery->catalog, module->object, key.address - module->bias,
                             sites) &&
-            are_intact(discovery->process, module, sites) &&
-            tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, NULL))
+            are_intact(discovery->process, module, sites) && attach(discovery, module, sites, NULL))
             tracer_confirm_return_site(discovery->tracer, key);
     }
     g_array_set_size(wanted, 0);

@@ -22,6 +22,8 @@ struct discovery {
     struct catalog *catalog;
     GArray *sightings;
     GHashTable *objects_examined;
+    GHashTable *objects_reserved;
+    unsigned gaps; /* times that probes were out while the target ran */
 };
 
 /* Fills in the options from the wishes. Without any, it only plans and loads nothing. */
@@ -38,6 +40,12 @@ bool discovery_would_find_work(struct process *process, const struct module *mod
 
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
+
+/* Ties the probes to a live thread, if theirs has gone. */
+void discovery_follow_thread(struct discovery *discovery, bool is_held);
+
+/* Takes the probes out of the files that someone waits to write to. */
+void discovery_yield_files(struct discovery *discovery);
 
 /* Probes the places that functions have been seen to return to from other code. */
 void discovery_add_return_sites(struct discovery *discovery);

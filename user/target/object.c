@@ -1,7 +1,9 @@
 #include "target/object.h"
 
 #include <elfutils/libdw.h>
+#include <fcntl.h>
 #include <gelf.h>
+#include <signal.h>
 #include <unistd.h>
 
 struct object *object_new(int fd, const char *path)
@@ -10,7 +12,8 @@ struct object *object_new(int fd, const char *path)
 
     elf_version(EV_CURRENT);
     *object = (struct object){g_strdup(path), fd, -1, elf_begin(fd, ELF_C_READ_MMAP, NULL),
-                              g_new0(struct object_cache, 1)};
+                              .cache = g_new0(struct object_cache, 1)};
+    fstat(fd, &object->as_opened);
 
     const Elf64_Ehdr *header = elf64_getehdr(object->elf);
 
@@ -34,6 +37,31 @@ void object_free(struct object *object)
     close(object->fd);
     g_free(object->path);
     g_free(object);
+}
+
+bool object_was_rewritten(const struct object *object)
+{
+    struct stat now;
+
+    return fstat(object->fd, &now) == 0 &&
+           (now.st_size != object->as_opened.st_size ||
+            memcmp(&now.st_mtim, &object->as_opened.st_mtim, sizeof(now.st_mtim)) != 0);
+}
+
+void object_reserve(const struct object *object)
+{
+    if (fcntl(object->fd, F_SETSIG, OBJECT_WANTED_SIGNAL) == 0)
+        fcntl(object->fd, F_SETLEASE, F_RDLCK);
+}
+
+void object_release(const struct object *object)
+{
+    fcntl(object->fd, F_SETLEASE, F_UNLCK);
+}
+
+bool object_is_reserved(const struct object *object)
+{
+    return fcntl(object->fd, F_GETLEASE) == F_RDLCK;
 }
 
 /* Steps to the next loadable segment that lies wholly inside the file. */

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 enum symbol_set {
     SYMBOLS_EXPORTED,
@@ -25,7 +26,11 @@ struct object {
     int root; /* the target's root folder, which the process owns; or negative */
     struct Elf *elf;
     struct object_cache *cache;
+    struct stat as_opened;
 };
+
+/* Comes when someone waits to write to a reserved object. It is ignored by default. */
+#define OBJECT_WANTED_SIGNAL SIGURG
 
 /* Addresses are the file's own, before the loader adds its bias. */
 struct code {
@@ -37,6 +42,16 @@ struct code {
 /* Takes the descriptor. Returns null unless the file is x86-64 ELF. */
 struct object *object_new(int fd, const char *path);
 void object_free(struct object *object);
+
+bool object_was_rewritten(const struct object *object);
+
+/*
+ * Makes anyone who opens the file for writing wait until it is released, where the file system
+ * allows. The kernel would put a probe into the new content too, in the middle of an instruction.
+ */
+void object_reserve(const struct object *object);
+void object_release(const struct object *object);
+bool object_is_reserved(const struct object *object);
 
 /* The file's bytes from an address to the end of its segment; size 0 if there are none. */
 struct code object_bytes(const struct object *object, uint64_t address);

@@ -14,6 +14,7 @@
 
 #define LONGEST_STOP_DELAY_NS (NS_PER_SECOND / 10)
 #define STOP_POLL_US 20
+#define NO_IMAGE UINT32_MAX
 #define BREAKPOINT 0xcc
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
@@ -41,25 +42,77 @@ static char *status_field(const struct process *process, const char *name)
     return g_strndup(value, strcspn(value, "\n"));
 }
 
-static bool open_handles(struct process *process, GError **error)
+static bool proc_shows_own_ids(void)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d", process->pid);
+    g_autofree char *shown = g_file_read_link("/proc/self", NULL);
 
+    return shown && g_ascii_strtoll(shown, NULL, 10) == getpid();
+}
+
+static void open_thread(struct process *process, pid_t thread)
+{
+    /* Not the folder in task/, which has no map_files. */
+    g_autofree char *path = g_strdup_printf("/proc/%d", thread);
+
+    close(process->proc_dir);
     process->proc_dir = open(path, O_DIRECTORY | O_CLOEXEC);
+    process->thread = thread;
+}
 
+static pid_t leader_of_thread(const struct process *process)
+{
     g_autofree char *leader = status_field(process, "Tgid");
-    g_autofree char *state = status_field(process, "State");
 
-    if (!*leader)
-        return FAIL(error, "there is no process %d. Find its id with `pgrep NAME`", process->pid);
-    if (g_ascii_strtoll(leader, NULL, 10) != process->pid)
-        return FAIL(error, "%d is a thread of process %s. Use -p %s", process->pid, leader, leader);
-    if (*state == 'Z')
-        return FAIL(error, "process %d, or its main thread, has already exited", process->pid);
-    process->root = openat(process->proc_dir, "root", O_PATH | O_CLOEXEC);
+    return (pid_t)g_ascii_strtoll(leader, NULL, 10);
+}
+
+static bool thread_is_live(const struct process *process)
+{
+    /* An exiting thread gives up its memory well before it is a zombie. */
+    g_autofree char *size = status_field(process, "VmSize");
+
+    return *size && leader_of_thread(process) == process->pid;
+}
+
+bool process_find_live_thread(struct process *process)
+{
+    if (thread_is_live(process))
+        return true;
+
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", process->threads_dir);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+
+    /* The oldest comes first, and is likely to last. */
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        open_thread(process, (pid_t)g_ascii_strtoll(name, NULL, 10));
+        if (thread_is_live(process))
+            return true;
+    }
+    return false;
+}
+
+static bool open_handles(struct process *process, pid_t id, GError **error)
+{
+    if (!proc_shows_own_ids())
+        return FAIL(error, "/proc is another PID namespace's. Mount this one's, as `unshare "
+                           "--mount-proc` does");
+    open_thread(process, id);
+    process->pid = leader_of_thread(process);
+    if (!process->pid)
+        return FAIL(error, "there is no process %d. Find its id with `pgrep NAME`", id);
+    if (process->pid != id)
+        open_thread(process, process->pid);
+    process->threads_dir = openat(process->proc_dir, "task", O_DIRECTORY | O_CLOEXEC);
     process->pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+
+    const int cause = errno;
+
+    /* After the pidfd, which is this process's only if it still lives. */
+    if (!process_find_live_thread(process))
+        return FAIL(error, "process %d has already exited, or is a kernel thread", process->pid);
     if (process->pidfd < 0)
-        return FAIL(error, "can't watch process %d: %s", process->pid, g_strerror(errno));
+        return FAIL(error, "can't watch process %d: %s", process->pid, g_strerror(cause));
+    process->root = openat(process->proc_dir, "root", O_PATH | O_CLOEXEC);
     return true;
 }
 
@@ -68,17 +121,18 @@ struct process *process_open(pid_t pid, GError **error)
     struct process *process = g_new(struct process, 1);
 
     *process = (struct process){
-        .pid = pid,
+        .threads_dir = -1,
+        .proc_dir = -1,
         .pidfd = -1,
         .root = -1,
         .memory = -1,
         .name = g_strdup(""),
         .modules = g_ptr_array_new_with_free_func(g_free),
-        .objects =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)object_free),
+        .objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_free),
+        .current_objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .modules_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (open_handles(process, error))
+    if (open_handles(process, pid, error))
         return process;
     process_free(process);
     return NULL;
@@ -90,11 +144,13 @@ void process_free(struct process *process)
         return;
     close(process->pidfd);
     close(process->proc_dir);
+    close(process->threads_dir);
     close(process->root);
     close(process->memory);
     g_free(process->name);
     g_ptr_array_unref(process->modules);
-    g_hash_table_unref(process->objects);
+    g_ptr_array_unref(process->objects);
+    g_hash_table_unref(process->current_objects);
     g_hash_table_unref(process->modules_seen);
     g_free(process);
 }
@@ -117,6 +173,11 @@ static bool parse_code_mapping(const char *line, struct mapping *mapping)
 
     mapping->path = line + path_at;
     return fields == 6 && g_str_has_suffix(mapping->access, "xp") && mapping->inode;
+}
+
+static char *file_id(const struct mapping *mapping)
+{
+    return g_strdup_printf("%s %lu", mapping->device, mapping->inode);
 }
 
 /* Null, and no error, if it is not ELF or no longer mapped. */
@@ -144,26 +205,73 @@ static struct object *open_object(const struct process *process, const struct ma
 static void add_module(struct process *process, const struct mapping *mapping, uint32_t image,
                        GError **error)
 {
-    g_autofree char *file = g_strdup_printf("%s %lu", mapping->device, mapping->inode);
-    struct module module = {.object = g_hash_table_lookup(process->objects, file), .image = image};
+    g_autofree char *file = file_id(mapping);
+    struct module module = {.object = g_hash_table_lookup(process->current_objects, file),
+                            .image = image};
 
     if (!module.object) {
         module.object = open_object(process, mapping, error);
         if (!module.object)
             return;
         module.object->root = process->root;
-        g_hash_table_insert(process->objects, g_strdup(file), module.object);
+        g_ptr_array_add(process->objects, module.object);
+        g_hash_table_insert(process->current_objects, g_strdup(file), module.object);
     }
     if (object_bias(module.object, mapping->start, mapping->offset, &module.bias) &&
-        g_hash_table_add(process->modules_seen,
-                         g_strdup_printf("%u %s %" PRIx64, image, file, module.bias)))
+        g_hash_table_add(
+            process->modules_seen,
+            g_strdup_printf("%u %p %" PRIx64, image, (void *)module.object, module.bias)))
         g_ptr_array_add(process->modules, g_memdup2(&module, sizeof(module)));
+}
+
+bool process_maps(const struct process *process, const struct object *object)
+{
+    g_autofree char *maps = read_proc_file(process, "maps", NULL);
+    g_auto(GStrv) lines = g_strsplit(maps ?: "", "\n", -1);
+    struct mapping mapping;
+
+    for (char **line = lines; *line; line++) {
+        g_autofree char *file = parse_code_mapping(*line, &mapping) ? file_id(&mapping) : NULL;
+
+        if (file && g_hash_table_lookup(process->current_objects, file) == object)
+            return true;
+    }
+    return false;
+}
+
+static gboolean is_object(void *key G_GNUC_UNUSED, void *object, void *wanted)
+{
+    return object == wanted;
+}
+
+void process_forget(struct process *process, const struct object *object)
+{
+    g_hash_table_foreach_remove(process->current_objects, is_object, (void *)object);
+    for (guint i = 0; i < process->modules->len; i++) {
+        struct module *module = process->modules->pdata[i];
+
+        if (module->object == object)
+            module->image = NO_IMAGE;
+    }
+}
+
+void process_forget_rewritten(struct process *process)
+{
+    g_autoptr(GList) objects = g_hash_table_get_values(process->current_objects);
+
+    for (const GList *object = objects; object; object = object->next)
+        if (object_was_rewritten(object->data))
+            process_forget(process, object->data);
 }
 
 bool process_scan(struct process *process, uint32_t image, GError **error)
 {
+    process_find_live_thread(process);
+    process_forget_rewritten(process);
+
     g_autoptr(GError) cause = NULL;
-    g_autofree char *name = read_proc_file(process, "comm", NULL);
+    g_autofree char *leader = g_strdup_printf("task/%d/comm", process->pid);
+    g_autofree char *name = read_proc_file(process, leader, NULL);
     g_autofree char *maps = read_proc_file(process, "maps", &cause);
 
     /* The file stays with the image that it was opened in. */
@@ -233,6 +341,15 @@ bool process_code_is_intact(const struct process *process, const struct module *
         if (live[i] != code.bytes[i] && live[i] != BREAKPOINT)
             return false;
     return true;
+}
+
+bool process_has_breakpoint(const struct process *process, const struct module *module,
+                            uint64_t address)
+{
+    uint8_t live;
+
+    return pread(process->memory, &live, 1, (off_t)(module->bias + address)) != 1 ||
+           live == BREAKPOINT || live != *object_bytes(module->object, address).bytes;
 }
 
 uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to)

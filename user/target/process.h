@@ -14,17 +14,32 @@ struct module {
 
 struct process {
     pid_t pid;
-    int pidfd; /* readable once the process has ended */
-    int proc_dir;
+    int pidfd;                 /* readable once the process has ended */
+    pid_t thread;              /* a live one: the main thread, unless that has exited */
+    int threads_dir, proc_dir; /* the second is that thread's */
     int root, memory;
     char *name;
-    GPtrArray *modules; /* all that were ever seen, oldest first */
-    GHashTable *objects;
+    GPtrArray *modules;          /* all that were ever seen, oldest first */
+    GPtrArray *objects;          /* likewise */
+    GHashTable *current_objects; /* by device and inode */
     GHashTable *modules_seen;
 };
 
+/* Takes the id of any of its threads. */
 struct process *process_open(pid_t pid, GError **error);
 void process_free(struct process *process);
+
+/* Chooses another thread if the one so far has exited. Fails if none is left. */
+bool process_find_live_thread(struct process *process);
+
+/* Whether the file is mapped now. */
+bool process_maps(const struct process *process, const struct object *object);
+
+/* Its modules are found no more, and its file is new at the next scan. */
+void process_forget(struct process *process, const struct object *object);
+
+/* Does that for the files that have been written over, whose content is no longer safe to read. */
+void process_forget_rewritten(struct process *process);
 
 /* Appends the modules mapped since the last call, and refreshes the name. */
 bool process_scan(struct process *process, uint32_t image, GError **error);
@@ -44,6 +59,10 @@ void process_signal(const struct process *process, int signal);
 /* Whether a module's code in memory is that of its file, other tools' breakpoints aside. */
 bool process_code_is_intact(const struct process *process, const struct module *module,
                             struct code code);
+
+/* Fails only if the byte can be read, and is still the file's. */
+bool process_has_breakpoint(const struct process *process, const struct module *module,
+                            uint64_t address);
 
 /* The first page in a range that is in memory or swapped out, or 0. */
 uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to);
