@@ -41,7 +41,7 @@ $(SKELETON): $(BUILD)/bpfprof.bpf.o
 $(BUILD)/user/%.o: user/%.c | $(SKELETON)
 	$(call quiet,CC) $(CC) $(USER_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIE -MD -MP -c $< -o $@
 
-$(BUILD)/user/report/html.o: $(wildcard user/report/page*)
+$(BUILD)/user/report/html.o: $(wildcard user/report/page/*)
 
 $(BUILD)/bpfprof: $(USER_OBJECTS)
 	$(call quiet,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pie $^ $(USER_LIBS) -o $@

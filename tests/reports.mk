@@ -5,7 +5,7 @@ lint: lint-page
 
 lint-page:
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --skipLibCheck --target es2021 \
-		--lib es2021,dom,dom.iterable --typeRoots user/report $(wildcard user/report/page*.js)
+		--lib es2021,dom,dom.iterable --typeRoots user/report/page $(wildcard user/report/page/*.js)
 
 # Unpacked, since installing them would start servers that listen on every address. In Debian 12,
 # promtool is part of the server's package.

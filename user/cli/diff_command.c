@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/option_groups.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "report/comparison.h"

@@ -9,3 +9,6 @@ extern const struct argp probe_options, output_options;
 
 /* Exits if it is no time. */
 int64_t time_argument(const char *option, const char *argument, const struct argp_state *state);
+
+/* Takes the argument of --top. Exits if it is no number of rows. */
+guint rows_argument(const char *argument, const struct argp_state *state);

@@ -11,9 +11,6 @@ int64_t job_rank(void);
 /* Takes the argument of -o. Exits if no format has its ending. */
 void outputs_add(GPtrArray *names, char *name, const struct argp_state *state);
 
-/* Takes the argument of --top. Exits if it is no number of rows. */
-guint rows_argument(const char *argument, const struct argp_state *state);
-
 /* Fills in the names' placeholders, and checks that each file can be written. */
 GPtrArray *outputs_prepare(const GPtrArray *names, int64_t pid, const char *host, GError **error);
 

@@ -4,15 +4,15 @@
 #include "report/format.h"
 #include "report/view.h"
 
-#define FILE_OF(name) ".incbin \"user/report/" name "\"\n"
+#define FILE_OF(name) ".incbin \"user/report/page/" name "\"\n"
 #define EMBED(name, files)                                                                         \
     __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection");                    \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, FILE_OF("page.html"));
 EMBED(page_css, FILE_OF("page.css"));
-EMBED(page_js, FILE_OF("page_base.js") FILE_OF("page_charts.js") FILE_OF("page_tables.js")
-                   FILE_OF("page_calls.js") FILE_OF("page_timeline.js") FILE_OF("page_main.js"));
+EMBED(page_js, FILE_OF("base.js") FILE_OF("charts.js") FILE_OF("tables.js") FILE_OF("calls.js")
+                   FILE_OF("timeline.js") FILE_OF("main.js"));
 
 void append_markup(GString *out, const char *format, ...)
 {

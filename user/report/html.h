@@ -13,7 +13,7 @@ struct page {
 void html_append_page(GString *out, const struct page *page);
 void html_append_overview(GString *out, const struct profile *profile);
 
-/* The shapes of this JSON are in page_base.js. */
+/* The shapes of this JSON are in page/base.js. */
 void html_append_data(GString *out, const struct page *page);
 
 /* As printf, but the arguments stay text. */
