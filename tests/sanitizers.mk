@@ -23,10 +23,13 @@ fuzzers: $(FUZZERS) $(addprefix $(OUT)/subjects/,call_shapes go_steals_stripped 
 fuzz: fuzzers
 	@BUILD=$(BUILD) tests/fuzz/run '$(ONLY)'
 
-# Finds go to files, since a test may expect bpfprof to fail, or hide its stderr.
+# Finds go to files, since a test may expect bpfprof to fail, or hide its stderr. GCC's shared UBSan
+# would ignore that.
+SANITIZED := CC=gcc BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' LDFLAGS='-static-libasan -static-libubsan'
+
 test-sanitizers:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all test-programs
+	$(MAKE) $(SANITIZED) all test-programs
 	@finds=$$(mktemp -d) && chmod 777 $$finds && \
 	export ASAN_OPTIONS=log_path=$$finds/asan UBSAN_OPTIONS=log_path=$$finds/ubsan:print_stacktrace=1 && \
-	G_SLICE=always-malloc $(MAKE) -j1 BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' unit e2e; status=$$?; \
+	G_SLICE=always-malloc $(MAKE) -j1 $(SANITIZED) unit e2e; status=$$?; \
 	if grep -rh '' $$finds; then status=1; fi; rm -r $$finds; exit $$status

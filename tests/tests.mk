@@ -5,7 +5,7 @@ TEST_FLAGS := -O2 -g -D_GNU_SOURCE -Itests/subjects
 HIPCC ?= hipcc
 CARGO ?= /usr/bin/cargo
 RUSTC ?= /usr/bin/rustc
-HIP_FLAGS := --offload-arch=gfx906 -std=c++17 -O2 -Wno-unused-result
+HIP_FLAGS := --offload-arch=gfx906 -std=c++17 -O2 -Wno-unused-result -Wno-deprecated-declarations
 OUT := $(BUILD)/tests
 
 UNIT_TESTS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/unit/*_test.c))

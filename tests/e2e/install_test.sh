@@ -5,7 +5,7 @@ checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 
 # As a user would run it, whatever flags the tests were built with.
 make_in_checkout() {
-    env -u MAKEFLAGS -u BUILD -u CFLAGS make -s -C "$checkout" "$@"
+    env -u MAKEFLAGS -u BUILD -u CFLAGS -u LDFLAGS make -s -C "$checkout" "$@"
 }
 
 # Takes the folder that holds bpfprof.
