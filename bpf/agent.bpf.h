@@ -36,7 +36,7 @@ ALWAYS_INLINE void note_sending(struct command *command, struct gpu_object *open
     if (opencl_queue)
         command->sent_to_pocl = send_to_pocl(work, opencl_queue);
     if (event_log_size && agent.has_hip && command->call.api == API_HIP && !work->key.capture)
-        log_event(EVENT_SENT, work->tid, !is_paused(), work->called_ns, 0, work);
+        log_event(EVENT_SENT, work->tid, !is_paused(), work->called_ns, bpf_ktime_get_ns(), work);
 }
 
 ALWAYS_INLINE void note_return(const struct command *command, bool failed)
@@ -45,5 +45,5 @@ ALWAYS_INLINE void note_return(const struct command *command, bool failed)
         take_back_from_pocl(ARGUMENT(command, queue));
     if (event_log_size && agent.has_hip && command->call.api == API_HIP &&
         command->call.role == ROLE_TRANSFER)
-        log_event(EVENT_RETURNED, command->work.tid, 0, active_clock(), 0, 0);
+        log_event(EVENT_RETURNED, command->work.tid, 0, active_clock(), bpf_ktime_get_ns(), 0);
 }

@@ -12,11 +12,10 @@
 #include "object_names.bpf.h"
 #include "registers.bpf.h"
 
+#include "command_types.h"
 #include "gpu/describe.h"
 #include "gpu/program_events.h"
 
-#define CL_COMMAND_NDRANGE_KERNEL 0x11f0
-#define CL_COMMAND_TASK 0x11f1
 #define NOT_A_SERIAL 0x80000000
 #define POCL_KERNEL_IN_COMMAND 16
 
@@ -27,16 +26,6 @@ struct place_in_line {
 
 TABLE(sent_work, struct place_in_line, struct work, 65536);
 TABLE(running_work, struct address_key, struct timed_work, 16384);
-
-/* By OpenCL command type, from the first kernel's on; 0 for what is no transfer. */
-#define COMMAND(type, kind) [-CL_COMMAND_NDRANGE_KERNEL + (type)] = (TRANSFER_##kind + 1)
-static const u8 transfer_of_command[] = {
-    COMMAND(0x11f3, READ),  COMMAND(0x11f4, WRITE), COMMAND(0x11f5, COPY), COMMAND(0x11f6, READ),
-    COMMAND(0x11f7, WRITE), COMMAND(0x11f8, COPY),  COMMAND(0x11f9, COPY), COMMAND(0x11fa, COPY),
-    COMMAND(0x11fb, MAP),   COMMAND(0x11fc, MAP),   COMMAND(0x1201, READ), COMMAND(0x1202, WRITE),
-    COMMAND(0x1203, COPY),  COMMAND(0x1207, FILL),  COMMAND(0x1208, FILL), COMMAND(0x120a, UNKNOWN),
-    COMMAND(0x120b, FILL),  COMMAND(0x120c, MAP),
-};
 
 /* At the call's entry, since the command may start before the call returns. */
 __noinline int send_to_pocl(const struct work *work, struct gpu_object *queue)

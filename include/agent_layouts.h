@@ -4,6 +4,8 @@
 #include "map_layouts.h"
 #include "opencl_slots.h"
 
+#define AGENT_ENTRY "bpfprof_agent_start"
+
 /* The name of its file in memory tells: the start and size of the agent's code, and if it is free.
  */
 #define AGENT_GREETING "bpfprof-shared %llx %llx %d"
@@ -15,10 +17,10 @@
 #define AGENT_LINE_SIZE 64
 #define AGENT_LINES (1 << 20)
 
-/* Each has the name and the layout of a BPF map. */
+/* Each has the name and the layout of a BPF map. bpfprof reads them in order, up to `evidence`. */
 /* clang-format off */
 #define FOR_EACH_AGENT_TABLE(X) \
-    X(live_threads) X(thread_totals) X(frames) X(call_stats) X(histograms) X(call_paths) \
+    X(thread_totals) X(call_paths) X(live_threads) X(frames) X(call_stats) X(histograms) \
     X(names) X(objects) X(contexts) X(work_totals) X(shapes) X(longest) X(evidence) \
     X(open_ticks) X(handles) X(captures) X(allocated_blocks) X(learned_sides) X(program_events) \
     X(timers) X(ranges) X(open_ranges)
@@ -114,6 +116,7 @@ struct agent_memory {
     u32 image, log_size;
     u32 first_serial;
     bool from_start, keeps_timeline;
+    volatile bool holds_caller;
     struct opencl_orders opencl;
     struct hip_orders hip;
     u32 must_finish; /* a futex */
@@ -121,7 +124,8 @@ struct agent_memory {
 
     /* From the agent. */
     u32 answers[GPU_APIS];
-    u32 ending; /* a futex */
+    u32 ending;
+    u32 lines_used;
     u64 lost[LOSS_CAUSES];
     struct gpu_state gpu;
     _Alignas(AGENT_LINE_SIZE) u64 events_logged;

@@ -181,8 +181,7 @@ SUBROUTINE int push_call(struct call_stack *stack, u32 function, u64 position, u
     if (is_hidden)
         return true;
     top->parent_path = top->path;
-    top->path =
-        (top->path ^ top->path >> 29) * 0xbf58476d1ce4e5b9 + (function + 1ULL) * 0x9e3779b97f4a7c15;
+    top->path = path_into(top->path, function);
 
     struct path_totals *path = totals_of_path(stack);
 

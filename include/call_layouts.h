@@ -68,6 +68,11 @@ struct path_key {
     u64 thread;
 };
 
+ALWAYS_INLINE u64 path_into(u64 path, u32 function)
+{
+    return (path ^ path >> 29) * 0xbf58476d1ce4e5b9 + (function + 1ULL) * 0x9e3779b97f4a7c15;
+}
+
 struct path_totals {
     u64 parent;
     u64 calls, open_calls;

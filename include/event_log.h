@@ -5,18 +5,18 @@
 
 /* Powers of two. */
 #define TIMELINE_LOG_SIZE 131072
-#define SHORT_LOG_SIZE 32768
+#define SHORT_LOG_SIZE 65536
 
 enum event_kind {
     EVENT_CALL,    /* has no work */
     EVENT_RAN,     /* on a device */
     EVENT_UNTIMED, /* its device also runs work that is not seen */
 
-    /* The steps of a HIP command, which hip_join.c puts together. */
+    /* The steps of a HIP command. The first three have their moment twice: the end is monotonic. */
     EVENT_SENT,     /* code: whether it counts */
     EVENT_RETURNED, /* of a transfer */
-    EVENT_ACCEPTED, /* code: the runtime's operation; the end is its start on the monotonic clock */
-    EVENT_RECORDED, /* code: the runtime's kind of command; its times are on that clock */
+    EVENT_ACCEPTED, /* code: the runtime's operation */
+    EVENT_RECORDED, /* code: the runtime's kind of command; both times are monotonic */
 };
 
 /* Times are on the clock that stands still in a pause. */

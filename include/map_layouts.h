@@ -111,6 +111,16 @@ struct name_piece {
     char text[NAME_PIECE_SIZE];
 };
 
+/* The pieces go up to the first that is not full, and are padded with zeroes. */
+ALWAYS_INLINE u64 hash_name_piece(u64 hash, const u64 *words)
+{
+    for (u32 i = 0; i < NAME_PIECE_SIZE / sizeof(u64); i++) {
+        hash = (hash ^ words[i]) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
 /* The target has mapped new code. */
 struct mapping_event {
     u32 image;

@@ -46,10 +46,7 @@ SUBROUTINE int digest_piece(struct name_digest *digest, u64 name, u64 piece)
         *digest = (struct name_digest){0};
         return false;
     }
-    for (u32 i = 0; i < NAME_PIECE_SIZE / sizeof(u64); i++) {
-        digest->hash = (digest->hash ^ buffer.words[i]) * 0x9e3779b97f4a7c15;
-        digest->hash ^= digest->hash >> 32;
-    }
+    digest->hash = hash_name_piece(digest->hash, buffer.words);
     digest->length += length;
     return length == NAME_PIECE_SIZE;
 }

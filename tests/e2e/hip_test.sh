@@ -5,7 +5,7 @@ module=$BUILD/tests/subjects/hip_module.co
 
 # The stand-in's log is a second truth: what reached the device.
 expect_launches_as_dispatched() {
-    diff <(c++filt --no-recurse-limit <dispatches | grep -v '^__amd_rocclr' | sort | uniq -c |
+    diff <(cut -d' ' -f2- dispatches | c++filt --no-recurse-limit | grep -v '^__amd_rocclr' | sort | uniq -c |
         sed 's/^ *//' | sort) \
         <(jq -r "$launches_by_name" profile.json | sort)
 }

@@ -1,5 +1,6 @@
 /* A thread for each queue takes its packets in order. */
 #include <hsa/amd_hsa_queue.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -61,7 +62,7 @@ static uint64_t start_packet(const union packet *packet)
     const struct kernel *kernel = (const struct kernel *)packet->dispatch.kernel_object;
 
     if (dispatch_log)
-        fprintf(dispatch_log, "%s\n", kernel->name);
+        fprintf(dispatch_log, "%" PRIu64 " %s\n", kernel->duration_ns, kernel->name);
     return kernel->duration_ns;
 }
 

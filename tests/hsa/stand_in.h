@@ -1,7 +1,7 @@
 /*
  * A stand-in for libhsa-runtime64, on which the real HIP runtime runs without a GPU. It takes
  * dispatch packets and executes nothing. A kernel with "_2000us" in its name takes that long.
- * If HSA_STAND_IN_LOG names a file, each dispatch adds its kernel's name to it.
+ * If HSA_STAND_IN_LOG names a file, each dispatch adds its duration and its kernel's name.
  */
 #pragma once
 

@@ -7,5 +7,5 @@ $(AGENT_LIBRARY): $(wildcard user/agent/library/* include/*.h include/gpu/*.h)
 	$(call quiet,AGENT) $(CC) $(AGENT_FLAGS) $(WARNINGS) -shared -s $(filter %.c %.S,$^) \
 		-Wl,-soname,$(@F),-z,now,-z,nodelete,-z,defs -o $@
 
-$(BUILD)/user/agent/embedded.o: $(AGENT_LIBRARY) user/agent/stub.S
+$(BUILD)/user/agent/embedded.o: $(AGENT_LIBRARY) user/agent/stub.s
 $(BUILD)/user/agent/embedded.o: USER_FLAGS += -DAGENT_LIBRARY='"$(AGENT_LIBRARY)"'

@@ -252,7 +252,7 @@ void family_set_paused(struct family *family, bool paused)
 {
     FOR_EACH_ROW(member, member, family->members)
         if (member->is_counting)
-            (paused ? counting_pause : counting_resume)(member->discovery->tracer);
+            member_set_paused(member, paused);
     if (family->start_ns && paused && !family->is_paused)
         family->paused_since_ns = now_ns();
     if (family->start_ns && !paused && family->is_paused)
@@ -295,7 +295,7 @@ struct thread_totals family_progress(const struct family *family)
     struct thread_totals sum = {0};
 
     FOR_EACH_ROW(member, member, family->members) {
-        struct thread_totals own = collect_progress(member->discovery->tracer);
+        struct thread_totals own = collect_progress(member->discovery->tracer, member->observer);
 
         sum.calls += own.calls;
         sum.launches += own.launches;

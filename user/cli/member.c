@@ -24,14 +24,18 @@ struct member *member_new(struct process *process, enum origin origin,
                                            .stack_context = member->stacks};
 
     member->discovery = discovery_new(process, &options->wishes, &tracing, error);
-    if (member->discovery)
+    if (member->discovery) {
+        member->observer = observer_new(member->discovery);
         return member;
+    }
     member_free_all_but_tracer(member);
     return NULL;
 }
 
 struct tracer *member_free_all_but_tracer(struct member *member)
 {
+    observer_free(member->observer);
+
     struct tracer *tracer = member->discovery ? g_steal_pointer(&member->discovery->tracer) : NULL;
 
     discovery_free(member->discovery);
@@ -60,6 +64,24 @@ static void tell_of_sightings(struct member *member)
     }
 }
 
+/* A process that was named, and can't take the agent, is an error. For others the probes do. */
+static bool update_agent(struct member *member, GError **error)
+{
+    const struct agent *agent = member->observer ? member->observer->agent : NULL;
+    const struct process *process = member->process;
+
+    if (!agent)
+        return true;
+    if (error && !agent_could_enter(agent, error))
+        return false;
+    if (!agent_update(member->observer->agent, &member->is_held, error) && error)
+        return false;
+    for (; member->refusals_told < agent->refusals->len; member->refusals_told++)
+        say("%s (pid %d): %s", process->name, process->pid,
+            (const char *)agent->refusals->pdata[member->refusals_told]);
+    return true;
+}
+
 bool member_attach(struct member *member, GError **error)
 {
     /* Twice: what the target loads before the loader's probe is in brings no news. */
@@ -68,13 +90,20 @@ bool member_attach(struct member *member, GError **error)
             return false;
     tell_of_sightings(member);
     member->is_ready = true;
-    return true;
+    return update_agent(member, member->origin == ORIGIN_PID ? error : NULL);
 }
 
 void member_start(struct member *member, bool paused)
 {
     member->is_counting = true;
     counting_start(member->discovery->tracer, paused);
+    observer_follow_counting(member->observer);
+}
+
+void member_set_paused(const struct member *member, bool paused)
+{
+    (paused ? counting_pause : counting_resume)(member->discovery->tracer);
+    observer_follow_counting(member->observer);
 }
 
 void member_add_waits(const struct member *member, GArray *waits)
@@ -83,6 +112,7 @@ void member_add_waits(const struct member *member, GArray *waits)
         {.fd = member->process->pidfd, .events = POLLIN},
         {.fd = tracer_news_fd(member->discovery->tracer), .events = POLLIN},
         {.fd = tracer_stacks_fd(member->discovery->tracer), .events = POLLIN},
+        {.fd = member->observer ? member->observer->timer : -1, .events = POLLIN},
     };
 
     g_array_append_vals(waits, own, G_N_ELEMENTS(own));
@@ -112,10 +142,12 @@ void member_tend(struct member *member)
         discovery_update(discovery, news.image, !news.held,
                          member->trouble ? NULL : &member->trouble);
         tell_of_sightings(member);
+        update_agent(member, NULL);
         /* A command is ready once its loader, if it has one, has mapped its libraries. */
         member->is_ready |= news.by_loader || !discovery_has(discovery, RUNTIME_LOADER);
     }
     tracer_take_stacks(discovery->tracer);
+    observer_read(member->observer);
 }
 
 void member_release(struct member *member)
@@ -130,6 +162,7 @@ void member_stop(struct member *member)
     member->is_counting = false;
     member->has_stopped = true;
     counting_stop(member->discovery->tracer);
+    observer_follow_counting(member->observer);
 }
 
 void member_drain(struct member *member)
@@ -139,13 +172,15 @@ void member_drain(struct member *member)
     take_news(member, &news);
     member_release(member);
     tracer_take_stacks(member->discovery->tracer);
+    observer_finish(member->observer);
 }
 
 struct profile *member_profile(const struct member *member, GError **error)
 {
     process_forget_rewritten(member->process);
 
-    struct profile *profile = collect_profile(member->discovery, member->stacks, error);
+    struct profile *profile =
+        collect_profile(member->discovery, member->observer, member->stacks, error);
 
     if (!profile)
         return NULL;

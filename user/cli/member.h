@@ -4,6 +4,7 @@
 
 #include <poll.h>
 
+#include "agent/observer.h"
 #include "cli/options.h"
 #include "collect/stacks.h"
 
@@ -22,13 +23,14 @@ struct member {
     enum origin origin;
     struct process *process;
     struct discovery *discovery;
+    struct observer *observer;
     struct stacks *stacks;
     int64_t joined_ns; /* on the run's clock */
     GError *trouble;   /* the first thing that could not be read along the way */
     bool is_counting, has_stopped;
     bool is_ready; /* it has the probes that its start should wait for */
     bool is_held;
-    guint sightings_told;
+    guint sightings_told, refusals_told;
 };
 
 /* Takes the process, also if it fails. */
@@ -42,6 +44,7 @@ struct tracer *member_free_all_but_tracer(struct member *member);
 bool member_attach(struct member *member, GError **error);
 
 void member_start(struct member *member, bool paused);
+void member_set_paused(const struct member *member, bool paused);
 
 /* Appends a struct pollfd for each thing that member_tend() reacts to, and for the process's end.
  */

@@ -184,11 +184,10 @@ void collect_advice(struct collection *collection)
 
     for (enum rule rule = 0; rule < RULES; rule++)
         advice.evidence[rule] = evidence_new();
-    map_for_each(collection->bpf->maps.evidence, add_counted_evidence, &advice,
-                 &collection->failure);
+    table_for_each(collection, collection->bpf->maps.evidence, add_counted_evidence, &advice);
     /* While the process lives, it may yet release them. */
     if (process_has_ended(collection->discovery->process))
-        map_for_each(collection->bpf->maps.objects, add_leak, &advice, &collection->failure);
+        table_for_each(collection, collection->bpf->maps.objects, add_leak, &advice);
     add_deprecated_calls(&advice);
     add_work(&advice);
     for (enum rule rule = 0; rule < RULES; rule++) {

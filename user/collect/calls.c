@@ -83,7 +83,7 @@ struct time_figures describe_time(const struct call_time *time, const struct fun
 
     /* Negative on a thread that ended only the inner calls of a fiber's recursion. */
     figures.child_ns = MAX(figures.total_ns - figures.self_ns - figures.wait_ns, NOT_MEASURED);
-    if (function->is_go)
+    if (function->is_go || function->is_timed_by_agent)
         figures.wait_ns = figures.blocked_ns = figures.runnable_ns = figures.cpu_ns = NOT_MEASURED;
     return figures;
 }
@@ -129,10 +129,9 @@ void collect_calls(struct collection *collection)
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_tally);
     g_autoptr(GHashTable) paths = paths_new();
     struct tallies tallies = {collection, functions, paths};
-    int *failure = &collection->failure;
 
-    map_for_each(collection->bpf->maps.call_stats, add_ended_calls, &tallies, failure);
-    map_for_each(collection->bpf->maps.histograms, add_histogram_row, &tallies, failure);
+    table_for_each(collection, collection->bpf->maps.call_stats, add_ended_calls, &tallies);
+    table_for_each(collection, collection->bpf->maps.histograms, add_histogram_row, &tallies);
     tally_paths(&tallies);
     tally_open_calls(&tallies);
     g_hash_table_foreach(functions, add_function_row, collection);

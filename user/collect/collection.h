@@ -1,6 +1,7 @@
 /* What the files that turn maps into a profile share. */
 #pragma once
 
+#include "agent/observer.h"
 #include "collect/names.h"
 #include "profile/schema.h"
 #include "runtime/discovery.h"
@@ -16,6 +17,8 @@ struct collection {
     uint64_t end_ns;
     int failure; /* the errno of a map that could not be read */
     unsigned nodes_drawn;
+    const struct observer *observer; /* these two may be null */
+    struct agent_rows *agent_rows;
 };
 
 /* What is behind a kernel's or a transfer's row. */
@@ -36,6 +39,9 @@ void collect_annotations(struct collection *collection);
 void collect_thread_times(struct collection *collection);
 void collect_stack_use(struct collection *collection);
 void collect_schedulers(struct collection *collection);
+void collect_timeline(struct collection *collection);
+void collect_devices(struct collection *collection);
+void collect_agent_findings(struct collection *collection);
 void collect_findings(struct collection *collection);
 void collect_advice(struct collection *collection);
 void collect_scheduler_advice(struct profile *profile);
@@ -61,3 +67,7 @@ typedef void map_visitor(const void *key, const void *value, void *context);
 
 /* Sets *failure to an errno if the map can't be read to its end. */
 void map_for_each(const struct bpf_map *map, map_visitor *visit, void *context, int *failure);
+
+/* The same for a table that the agent may have too. */
+void table_for_each(struct collection *collection, const struct bpf_map *map, map_visitor *visit,
+                    void *context);

@@ -116,9 +116,9 @@ void collect_commands(struct collection *collection)
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
 
-    map_for_each(collection->bpf->maps.shapes, add_shape, &(struct shapes){collection, rows},
-                 &collection->failure);
-    map_for_each(collection->bpf->maps.longest, add_candidates, candidates, &collection->failure);
+    table_for_each(collection, collection->bpf->maps.shapes, add_shape,
+                   &(struct shapes){collection, rows});
+    table_for_each(collection, collection->bpf->maps.longest, add_candidates, candidates);
     g_array_sort(candidates, longest_first);
     choose_longest(collection, candidates, false, collection->profile->longest_kernels);
     choose_longest(collection, candidates, true, collection->profile->longest_transfers);

@@ -48,5 +48,5 @@ static void add_context(const void *context_key, const void *value, void *contex
 
 void collect_contexts(struct collection *collection)
 {
-    map_for_each(collection->bpf->maps.contexts, add_context, collection, &collection->failure);
+    table_for_each(collection, collection->bpf->maps.contexts, add_context, collection);
 }

@@ -26,3 +26,10 @@ void map_for_each(const struct bpf_map *map, map_visitor *visit, void *context, 
             visit(keys + i * key_size, values + i * value_size, context);
     }
 }
+
+void table_for_each(struct collection *collection, const struct bpf_map *map, map_visitor *visit,
+                    void *context)
+{
+    map_for_each(map, visit, context, &collection->failure);
+    agent_rows_for_each(collection->agent_rows, map, visit, context);
+}

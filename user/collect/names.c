@@ -8,6 +8,7 @@
 
 struct names {
     const struct discovery *discovery;
+    const struct agent_rows *agent_rows;
     GStringChunk *strings;
     struct hip_stubs *stubs;
     GHashTable *kernels;      /* hash -> demangled name */
@@ -15,12 +16,13 @@ struct names {
     GHashTable *device_names; /* name -> how many devices have it */
 };
 
-struct names *names_new(const struct discovery *discovery)
+struct names *names_new(const struct discovery *discovery, const struct agent_rows *agent_rows)
 {
     struct names *names = g_new(struct names, 1);
 
     *names = (struct names){
         discovery,
+        agent_rows,
         g_string_chunk_new(4096),
         hip_stubs_new(discovery->process),
         g_hash_table_new(NULL, NULL),
@@ -56,7 +58,8 @@ const char *name_by_hash(struct names *names, uint64_t hash)
     struct name_piece piece;
 
     for (struct name_key key = {hash, 0};
-         bpf_map__lookup_elem(map, &key, sizeof(key), &piece, sizeof(piece), 0) == 0; key.piece++)
+         key.piece < MAX_NAME_PIECES && find_in_either(names->agent_rows, map, &key, &piece);
+         key.piece++)
         g_string_append_len(name, piece.text, (gssize)strnlen(piece.text, sizeof(piece.text)));
     return keep(names, g_string_free(name, false));
 }
@@ -103,7 +106,7 @@ static const char *name_new_device(struct names *names, const struct work_key *k
     struct address_key handle = {key->device, key->image};
     struct gpu_object device = {0};
 
-    bpf_map__lookup_elem(objects, &handle, sizeof(handle), &device, sizeof(device), 0);
+    find_in_either(names->agent_rows, objects, &handle, &device);
     if (!device.name)
         return keep(names, g_strdup_printf("cl_device_id 0x%llx", key->device));
 

@@ -1,11 +1,12 @@
 /* Names for what the maps know by hash, handle or address. They live as long as the struct. */
 #pragma once
 
+#include "agent/rows.h"
 #include "runtime/discovery.h"
 
 struct names;
 
-struct names *names_new(const struct discovery *discovery);
+struct names *names_new(const struct discovery *discovery, const struct agent_rows *agent_rows);
 void names_free(struct names *names);
 
 /* A name that the BPF side copied. */

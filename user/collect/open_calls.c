@@ -23,8 +23,8 @@ static bool close_top(const struct tallies *tallies, struct call_stack *stack, b
     struct frame caller;
 
     tally_open_call(tallies, stack->thread, &stack->top, is_open);
-    if (!place.depth || bpf_map__lookup_elem(tallies->collection->bpf->maps.frames, &place,
-                                             sizeof(place), &caller, sizeof(caller), 0))
+    if (!place.depth || !find_in_either(tallies->collection->agent_rows,
+                                        tallies->collection->bpf->maps.frames, &place, &caller))
         return false;
     charge_caller(&caller.time, &stack->top.time, stack->top.is_hidden);
     stack->top = caller;
@@ -69,8 +69,7 @@ void tally_open_calls(const struct tallies *tallies)
 {
     struct collection *collection = tallies->collection;
 
-    map_for_each(collection->bpf->maps.live_threads, close_thread, (void *)tallies,
-                 &collection->failure);
+    table_for_each(collection, collection->bpf->maps.live_threads, close_thread, (void *)tallies);
     map_for_each(collection->bpf->maps.other_stacks, close_other_stack, (void *)tallies,
                  &collection->failure);
 }

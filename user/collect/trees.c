@@ -69,8 +69,8 @@ static void add_path(const void *key, const void *value, void *tallies)
 
 void tally_paths(const struct tallies *tallies)
 {
-    map_for_each(tallies->collection->bpf->maps.call_paths, add_path, (void *)tallies,
-                 &tallies->collection->failure);
+    table_for_each(tallies->collection, tallies->collection->bpf->maps.call_paths, add_path,
+                   (void *)tallies);
 }
 
 /* A fiber may have made the outer calls on another thread. They appear here with no figures. */

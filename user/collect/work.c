@@ -11,8 +11,9 @@ struct summing {
     struct collection *collection;
     GHashTable *tallies; /* by identity */
     GPtrArray *of_contexts;
-    GHashTable *recorded; /* capture -> array of struct entry */
-    GArray *replays;      /* struct entry */
+    GHashTable *recorded;   /* capture -> array of struct entry */
+    GArray *replays;        /* struct entry */
+    bool has_graph_records; /* which count a replay's kernels better than its capture does */
 };
 
 static void add_totals(struct work_totals *into, const struct work_totals *from, u64 times)
@@ -22,6 +23,7 @@ static void add_totals(struct work_totals *into, const struct work_totals *from,
     /* Only what is replayed comes several times, and that is never timed. */
     for (int source = 0; source < DEVICE_TIME_SOURCES; source++)
         durations_merge(&into->timed[source], &from->timed[source]);
+    into->max_delay_ns = MAX(into->max_delay_ns, from->max_delay_ns);
 }
 
 static void add_to_lists(struct summing *summing, const struct entry *entry, u64 times)
@@ -65,6 +67,7 @@ static void sort_out(const void *key, const void *totals, void *context)
     } else if (entry.key.type == WORK_HIP_GRAPH && entry.key.named) {
         g_array_append_val(summing->replays, entry);
     } else {
+        summing->has_graph_records |= entry.key.type == WORK_GRAPH_KERNEL;
         add_to_lists(summing, &entry, 1);
     }
 }
@@ -74,18 +77,23 @@ static void add_replays(struct summing *summing, const struct entry *replay)
     const GArray *recorded =
         g_hash_table_lookup(summing->recorded, GSIZE_TO_POINTER(replay->key.id));
 
-    for (guint i = 0; recorded && i < recorded->len; i++)
-        add_to_lists(summing, &g_array_index(recorded, struct entry, i), replay->totals.count);
+    for (guint i = 0; recorded && i < recorded->len; i++) {
+        const struct entry *entry = &g_array_index(recorded, struct entry, i);
+
+        if (!summing->has_graph_records || entry->key.type == WORK_TRANSFER)
+            add_to_lists(summing, entry, replay->totals.count);
+    }
 }
 
 /* From the source that covers the most commands. */
 static const struct durations *choose_device_time(const struct work_totals *totals, int64_t *ns,
                                                   int64_t *count, char **source)
 {
-    enum time_source best = SOURCE_POCL;
+    enum time_source best = SOURCE_AGENT;
 
-    if (totals->timed[SOURCE_PROGRAM].count > totals->timed[best].count)
-        best = SOURCE_PROGRAM;
+    for (enum time_source other = best + 1; other < DEVICE_TIME_SOURCES; other++)
+        if (totals->timed[other].count > totals->timed[best].count)
+            best = other;
     *count = (int64_t)totals->timed[best].count;
     if (*count) {
         *ns = (int64_t)totals->timed[best].sum_ns;
@@ -131,6 +139,11 @@ static void add_row(void *work_tally, void *context)
             row->device_min_ns = (int64_t)timed->min_ns;
             row->device_max_ns = (int64_t)timed->max_ns;
         }
+        if (timed->count && totals->delays == timed->count) {
+            row->start_delay_ns = (int64_t)totals->delay_ns;
+            if (!totals->doubtful_delays)
+                row->max_start_delay_ns = (int64_t)totals->max_delay_ns;
+        }
     }
 }
 
@@ -141,9 +154,9 @@ void collect_work(struct collection *collection)
     g_autoptr(GHashTable) recorded =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) replays = g_array_new(false, false, sizeof(struct entry));
-    struct summing summing = {collection, tallies, of_contexts, recorded, replays};
+    struct summing summing = {collection, tallies, of_contexts, recorded, replays, false};
 
-    map_for_each(collection->bpf->maps.work_totals, sort_out, &summing, &collection->failure);
+    table_for_each(collection, collection->bpf->maps.work_totals, sort_out, &summing);
     for (guint i = 0; i < replays->len; i++)
         add_replays(&summing, &g_array_index(replays, struct entry, i));
     g_ptr_array_foreach(collection->tallies, add_row, collection);

@@ -27,6 +27,7 @@ struct function {
     const struct object *object; /* the first that has it */
     uint16_t number;
     bool is_api, is_go;
+    bool is_timed_by_agent;
     struct api_call call;
     struct function_traits traits;
 };

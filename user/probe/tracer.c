@@ -137,6 +137,11 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
     }
     if (options->take_stack)
         bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
+    bpf->rodata->keeps_timeline = options->keep_timeline;
+    if (options->keep_timeline || options->serve_agent) {
+        bpf->rodata->event_log_size = options->keep_timeline ? TIMELINE_LOG_SIZE : SHORT_LOG_SIZE;
+        bpf_map__set_max_entries(bpf->maps.event_log, bpf->rodata->event_log_size);
+    }
     if (options->keep_ticks)
         bpf_map__set_max_entries(bpf->maps.slow_ticks, TICK_BUFFER_SIZE);
 }

@@ -30,7 +30,7 @@ struct tracer_options {
     pid_t other_thread; /* a live one, if the main thread has exited */
     bool from_start;    /* it has run no runtime's code yet */
     bool may_hold;
-    bool trace_tasks, time_functions, keep_ticks, exact;
+    bool trace_tasks, time_functions, keep_ticks, keep_timeline, serve_agent, exact;
     int64_t tick_budget_ns;
     ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */
     void *stack_context;

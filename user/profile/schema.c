@@ -228,8 +228,8 @@ const struct schema lost_schema = SCHEMA(
     CAUSE("evidence_table_full", LOST_EVIDENCE_TABLE_FULL),
     CAUSE("stack_buffer_full", LOST_STACK_BUFFER_FULL),
     CAUSE("task_table_full", LOST_TASK_TABLE_FULL),
-    CAUSE("steal_table_full", LOST_STEAL_TABLE_FULL),
-    CAUSE("agent_table_full", LOST_AGENT_TABLE_FULL), CAUSE("too_deep", LOST_TOO_DEEP),
+    CAUSE("steal_table_full", LOST_STEAL_TABLE_FULL), CAUSE("event_log_full", LOST_EVENT_LOG_FULL),
+    CAUSE("agent_nonsense", LOST_AGENT_NONSENSE), CAUSE("too_deep", LOST_TOO_DEEP),
     CAUSE("unwound", LOST_UNWOUND));
 #undef ROW
 

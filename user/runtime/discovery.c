@@ -1,5 +1,6 @@
 #include "runtime/discovery.h"
 
+#include "agent_layouts.h"
 #include "fail.h"
 #include "runtime/function_sites.h"
 
@@ -28,6 +29,8 @@ static struct tracer *load_tracer(const struct process *process, const struct wi
     options.other_thread = process->thread == process->pid ? 0 : process->thread;
     options.runtime_markers = runtime_markers();
     options.exact = wishes->exact;
+    options.keep_timeline = wishes->timeline;
+    options.serve_agent = wishes->agent;
     options.trace_tasks = wishes->tasks;
     options.time_functions = wishes->functions->len || wishes->tick;
     options.keep_ticks = wishes->tick;
@@ -117,6 +120,49 @@ static bool attach(struct discovery *discovery, const struct module *module, con
                        "copied the file since it was loaded");
 }
 
+/* Call trees, ticks and stacks are made by the probes, which must then see every call. */
+bool discovery_leaves_to_agent(const struct discovery *discovery, const struct function *function)
+{
+    return function->call.is_wrapped && !function->call.is_gate &&
+           !discovery->wishes->functions->len && !discovery->wishes->tick &&
+           !discovery->tracer->stacks;
+}
+
+/* Those that the agent takes over, or the others. */
+static GArray *choose_sites(const struct discovery *discovery, const GArray *sites, bool of_agent)
+{
+    GArray *chosen = g_array_new(false, false, sizeof(struct site));
+
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = &g_array_index(sites, struct site, i);
+        const bool is_agents =
+            discovery->awaits_agent &&
+            (site->kind == SITE_DEVICE_EVENT ||
+             (site->kind == SITE_CALL &&
+              discovery_leaves_to_agent(
+                  discovery, discovery->catalog->functions->pdata[site->cookie.subject])));
+
+        if (is_agents == of_agent)
+            g_array_append_vals(chosen, site, 1);
+    }
+    return chosen;
+}
+
+void discovery_do_without_agent(struct discovery *discovery, bool late)
+{
+    for (guint i = 0; i < discovery->sightings->len; i++) {
+        struct sighting *sighting = &g_array_index(discovery->sightings, struct sighting, i);
+        const struct module *module = g_steal_pointer(&sighting->awaiting);
+        g_autoptr(GArray) sites = choose_sites(discovery, sighting->sites, true);
+        g_autoptr(GError) error = NULL;
+
+        if (module && !attach(discovery, module, sites, &error))
+            g_ptr_array_add(sighting->problems, g_strdup(error->message));
+        sighting->late |= module && late;
+    }
+    discovery->awaits_agent = false;
+}
+
 static void probe_runtime(struct discovery *discovery, const struct module *module,
                           struct planning *planning, bool late)
 {
@@ -132,19 +178,21 @@ static void probe_runtime(struct discovery *discovery, const struct module *modu
     }
 
     const char *obstacle = hazard(discovery, module, planning->runtime, sites);
+    g_autoptr(GArray) own_sites = choose_sites(discovery, sites, false);
 
-    if (!obstacle && discovery->tracer && !attach(discovery, module, sites, &error))
+    if (!obstacle && discovery->tracer && !attach(discovery, module, own_sites, &error))
         obstacle = error->message;
     if (obstacle)
         note_problem(planning, "%s", obstacle);
 
     struct sighting sighting = {planning->runtime,
                                 module->object,
+                                !obstacle && own_sites->len < sites->len ? module : NULL,
                                 sites,
                                 planning->problems,
                                 obstacle ? 0 : planning->measures,
                                 !obstacle && sites->len,
-                                late};
+                                late && own_sites->len};
 
     g_array_append_val(discovery->sightings, sighting);
 }
@@ -177,6 +225,8 @@ static void forget_last_object(const struct wishes *wishes)
 
 static void examine(struct discovery *discovery, const struct module *module, bool late)
 {
+    if (symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), AGENT_ENTRY))
+        return;
     forget_last_object(discovery->wishes);
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
         struct planning planning = {*runtime, module->object,

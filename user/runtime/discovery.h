@@ -8,6 +8,7 @@
 struct sighting {
     const struct runtime *runtime;
     const struct object *object;
+    const struct module *awaiting; /* set while some of its sites are left to the agent */
     GArray *sites;
     GPtrArray *problems; /* sentences */
     unsigned measures;
@@ -23,6 +24,7 @@ struct discovery {
     GArray *sightings;
     GHashTable *objects_examined;
     GHashTable *objects_reserved;
+    bool awaits_agent;
     unsigned gaps; /* times that probes were out while the target ran */
 };
 
@@ -40,6 +42,12 @@ bool discovery_would_find_work(struct process *process, const struct module *mod
 
 /* Appends sightings. Fails if the process, or one of its files, can't be read. */
 bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GError **error);
+
+/* Whether the function gets no probe while the agent is awaited, or there. */
+bool discovery_leaves_to_agent(const struct discovery *discovery, const struct function *function);
+
+/* Puts in the probes that were left out for it. */
+void discovery_do_without_agent(struct discovery *discovery, bool late);
 
 /* Ties the probes to a live thread, if theirs has gone. */
 void discovery_follow_thread(struct discovery *discovery, bool is_held);

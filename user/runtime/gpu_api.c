@@ -50,6 +50,8 @@ struct api_call gpu_api_meaning(const struct api_table *table, const char *name)
     call.deprecated = matches(table->deprecated_pattern, base);
     if (call.result == RESULT_NONE && matches(table->status_pattern, base))
         call.result = RESULT_STATUS;
+    if (table->note_agents_part)
+        table->note_agents_part(base, &call);
     call.stack_slots = MAX(g_bit_nth_msf(needed_slots(&call), -1) - REGISTER_SLOTS, 0);
     return call;
 }

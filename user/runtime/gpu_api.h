@@ -19,6 +19,7 @@ struct api_table {
     const char *status_pattern; /* the functions that return a status; these three may be null */
     const char *inert_pattern;
     const char *deprecated_pattern;
+    void (*note_agents_part)(const char *name, struct api_call *call); /* may be null */
     const char *variant_suffix; /* a name with this ending takes the row of the name without */
     const struct api_row *rows;
     size_t row_count;

@@ -175,6 +175,12 @@ static const struct api_row rows[] = {
     {"hipMemset3DAsync", {TRANSFER(FILL), AREA(11), .depth = 13, .queue = 2}},
 };
 
+/* The inert ones include those that the constructors of a program's libraries call. */
+static void note_agents_part(const char *name G_GNUC_UNUSED, struct api_call *call)
+{
+    call->is_gate = !call->inert;
+}
+
 const struct api_table hip_table = {
     .api = API_HIP,
     .export_pattern = "^(__|hip_impl::)?hip(rtc)?[A-Z]\\w*$",
@@ -186,6 +192,7 @@ const struct api_table hip_table = {
     .deprecated_pattern = "^hip(Ctx|BindTexture|UnbindTexture|TexRef|Profiler(Start|Stop)$|"
                           "(MallocHost|MemAllocHost|FreeHost|Memcpy(To|From)Array)$)",
     .variant_suffix = "_spt",
+    .note_agents_part = note_agents_part,
     .rows = rows,
     .row_count = G_N_ELEMENTS(rows),
 };

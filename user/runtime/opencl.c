@@ -1,4 +1,5 @@
 /* OpenCL, probed in the ICD loader or in whatever else exports the API. */
+#include "opencl_slots.h"
 #include "runtime/gpu_api.h"
 
 #define LAUNCH .role = ROLE_LAUNCH, .kind = WORK_CL_KERNEL, .queue = 1, .subject = 2
@@ -91,6 +92,23 @@ static const struct api_row rows[] = {
     {"clGetDeviceInfo", {.role = ROLE_ASK_DEVICE_INFO, .subject = 1, .detail = 2, .out = 4}},
 };
 
+static void note_agents_part(const char *name, struct api_call *call)
+{
+    static const char *const in_table[] = {FOR_EACH_OPENCL_SLOT(AS_SLOT_NAME) NULL};
+    static const char *const answered_by_loader[] = {"clGetPlatformIDs", "clUnloadCompiler",
+                                                     "clGetExtensionFunctionAddress", NULL};
+    static const char *const need_no_handle[] = {"clGetPlatformIDs",
+                                                 "clGetPlatformInfo",
+                                                 "clGetDeviceIDs",
+                                                 "clCreateContextFromType",
+                                                 "clGetExtensionFunctionAddress",
+                                                 NULL};
+
+    call->is_wrapped =
+        g_strv_contains(in_table, name) && !g_strv_contains(answered_by_loader, name);
+    call->is_gate = g_strv_contains(need_no_handle, name);
+}
+
 const struct api_table opencl_table = {
     .api = API_OPENCL,
     .export_pattern = "^cl[A-Z]\\w*$",
@@ -100,6 +118,7 @@ const struct api_table opencl_table = {
     .deprecated_pattern =
         "^cl(CreateImage[23]D|Enqueue(Marker|Barrier|WaitForEvents|Task)|UnloadCompiler|"
         "GetExtensionFunctionAddress|Create(CommandQueue|Sampler)|SetCommandQueueProperty)$",
+    .note_agents_part = note_agents_part,
     .rows = rows,
     .row_count = G_N_ELEMENTS(rows),
 };

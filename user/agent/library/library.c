@@ -18,8 +18,7 @@
 #define ANSWER_WAIT_MS 3000
 
 /* From the linker. */
-extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
 static void go_dormant(enum agent_ending ending)
 {
@@ -34,7 +33,6 @@ static void go_dormant(enum agent_ending ending)
         retire_idle_twins();
     }
     __atomic_store_n(&memory->ending, ending, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &memory->ending, FUTEX_WAKE, 1);
     session.memory = NULL;
     munmap(memory, sizeof(*memory));
 }
@@ -94,17 +92,20 @@ static struct agent_memory *ask_for_memory(bool is_free)
     char name[sizeof(AGENT_GREETING) + 2 * 2 * sizeof(u64)];
     void *memory = MAP_FAILED;
     struct stat file;
+    const ElfW(Phdr) *code = (const void *)((u64)&own_header + own_header.e_phoff);
 
-    snprintf(name, sizeof(name), AGENT_GREETING, (u64)code_start, (u64)(code_end - code_start),
-             is_free);
+    while (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
+        code++;
+    snprintf(name, sizeof(name), AGENT_GREETING, (u64)&own_header + code->p_vaddr,
+             (u64)code->p_filesz, is_free);
 
     int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
     if (fd < 0)
         return NULL;
-    for (int ms = 0; ms < ANSWER_WAIT_MS && fcntl(fd, F_GET_SEALS) == 0; ms++)
+    for (int ms = 0; ms < ANSWER_WAIT_MS && !(fcntl(fd, F_GET_SEALS) & F_SEAL_SEAL); ms++)
         sleep_ms(1);
-    if (is_free && fcntl(fd, F_GET_SEALS) > 0 && fstat(fd, &file) == 0 &&
+    if (is_free && fcntl(fd, F_GET_SEALS) & F_SEAL_SEAL && fstat(fd, &file) == 0 &&
         file.st_size == sizeof(struct agent_memory))
         memory = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
@@ -176,6 +177,9 @@ static void take_up_orders(void)
             has_exit_handler[api] = atexit(at_exit) == 0;
         __atomic_store_n(&session.memory->answers[api], answer, __ATOMIC_RELEASE);
     }
+    /* A thread that was held goes on only when bpfprof has acted on the answers. */
+    for (int ms = 0; ms < ANSWER_WAIT_MS && session.memory->holds_caller; ms++)
+        sleep_ms(1);
 }
 
 /* Called once for each injection: by a new bpfprof, or by the present one with another API. */

@@ -33,7 +33,6 @@ static struct __attribute__((aligned(4096))) {
     struct batch *left_over;
     u32 batches;
 
-    u32 lines_used;
     struct {
         pthread_mutex_t lock;
         u32 first_free, rows;

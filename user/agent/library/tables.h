@@ -18,7 +18,7 @@ struct table {
 
 static void empty_tables(void)
 {
-    session.lines_used = 1;
+    session.memory->lines_used = 1;
     memset(session.tables, 0, sizeof(session.tables));
 }
 
@@ -68,9 +68,9 @@ static u32 new_line(const struct table *table)
         return line;
     }
     if (session.tables[table->number].rows == table->capacity ||
-        session.lines_used > AGENT_LINES - lines)
+        session.memory->lines_used > AGENT_LINES - lines)
         return 0;
-    line = __sync_fetch_and_add(&session.lines_used, lines);
+    line = __sync_fetch_and_add(&session.memory->lines_used, lines);
     if (line > AGENT_LINES - lines)
         return 0;
     session.tables[table->number].rows++;
