@@ -3,28 +3,6 @@
 #include "planning.h"
 #include "runtime/function_sites.h"
 
-#define ADDRESS 0x1000
-
-struct file {
-    Elf64_Ehdr header;
-    Elf64_Phdr segment;
-    uint8_t code[];
-};
-
-static struct file *file_around(const uint8_t *code, size_t size)
-{
-    struct file *file = g_malloc(sizeof(*file) + size);
-
-    file->header = (Elf64_Ehdr){
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_phoff = offsetof(struct file, segment),
-        .e_phentsize = sizeof(file->segment),
-        .e_phnum = 1};
-    file->segment = (Elf64_Phdr){PT_LOAD, PF_X, sizeof(*file), ADDRESS, .p_filesz = size};
-    memcpy(file->code, code, size);
-    return file;
-}
-
 /* A breakpoint inside an instruction would change what the target does. */
 static void check_boundaries(struct code code, const GArray *sites)
 {
@@ -41,7 +19,7 @@ static void check_boundaries(struct code code, const GArray *sites)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree struct file *file = file_around(data, size);
+    g_autofree struct file *file = file_around(data, size, PT_NULL);
     struct object *object = object_in((char *)file, sizeof(*file) + size);
     const struct code code = object_bytes(object, ADDRESS);
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));

@@ -22,6 +22,43 @@ static inline struct object *object_in(char *file, size_t size)
     return NULL;
 }
 
+#define ADDRESS 0x1000
+
+struct file {
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[2];
+    Elf64_Shdr sections[3];
+    char names[16];
+    uint8_t content[];
+};
+
+/* The content is its code, its Go table and a second segment of the given type, all at once. */
+static inline struct file *file_around(const uint8_t *content, size_t size, uint32_t type)
+{
+    struct file *file = g_malloc(sizeof(*file) + size);
+    const size_t start = sizeof(*file);
+
+    *file = (struct file){
+        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+                               EV_CURRENT},
+                   .e_machine = EM_X86_64,
+                   .e_phoff = offsetof(struct file, segments),
+                   .e_phnum = 2,
+                   .e_shoff = offsetof(struct file, sections),
+                   .e_shnum = 3,
+                   .e_shstrndx = 1},
+        .segments = {{PT_LOAD, PF_X, start, ADDRESS, .p_filesz = size},
+                     {type, PF_R, start, ADDRESS, .p_filesz = size}},
+        .sections[1] = {.sh_type = SHT_STRTAB,
+                        .sh_offset = offsetof(struct file, names),
+                        .sh_size = sizeof(file->names)},
+        .sections[2] = {1, SHT_PROGBITS, SHF_ALLOC, ADDRESS, start, size},
+        .names = "\0.gopclntab",
+    };
+    memcpy(file->content, content, size);
+    return file;
+}
+
 /* What keeps the target safe: the bytes that are compared with its memory hold the instruction. */
 static inline void check_sites(const struct object *object, const GArray *sites)
 {
