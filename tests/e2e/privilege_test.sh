@@ -131,3 +131,8 @@ test_privilege_doctor_says_what_is_wrong_and_how_to_mend_it() {
         echo 'skip the user namespace: none can be made here, as in a chroot'
     fi
 }
+
+test_privilege_bpfprof_and_not_its_command_goes_first_if_memory_runs_out() {
+    bpfprof -- sh -c 'cat /proc/$PPID/oom_score_adj /proc/self/oom_score_adj' >summary
+    [[ $(head -n 2 summary | xargs) == "1000 $(</proc/self/oom_score_adj)" ]]
+}

@@ -1,5 +1,7 @@
 /* bpfprof -p PID, and bpfprof -- COMMAND */
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,6 +29,12 @@ static void prepare_self(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+
+    /* A hostile unwind table makes libdw take gigabytes. If memory runs out, bpfprof goes first. */
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+    dprintf(score, "1000");
+    close(score);
 }
 
 struct run {
