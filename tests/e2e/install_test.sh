@@ -18,6 +18,16 @@ expect_main_job() {
     expect_exact_calls
     expect '.stacks != [] and all(.stacks[]; .truncated | not)'
     grep -q clFinish page.html
+
+    start_subject opencl_counts
+    attach --agent
+    finish
+    expect_exact_launches
+    expect 'all(.kernels[]; .device_time_source == "agent")'
+
+    profile_from_start sh -c 'opencl_counts; opencl_counts; true'
+    expect_exact_launches
+    expect '.processes | length == 2'
 }
 
 test_install_and_uninstall_under_a_prefix() {

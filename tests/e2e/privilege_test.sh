@@ -49,6 +49,17 @@ test_privilege_capabilities_are_enough_and_the_command_gets_none() {
     expect_exact_calls
 }
 
+test_privilege_the_agent_loads_under_sudo_and_with_capabilities() {
+    expect_agent() {
+        "$@" ./bpfprof --agent -o profile.json -- ./opencl_counts >truth 2>stderr
+        expect_exact_launches
+        expect 'all(.kernels[]; .device_time_source == "agent")'
+    }
+    share_with_nobody
+    expect_agent env SUDO_UID=65534 SUDO_GID=65534
+    expect_agent as_nobody_with "$least"
+}
+
 test_privilege_a_missing_capability_is_named() {
     share_with_nobody
     expect_failure 1 'needs root, or CAP_CHECKPOINT_RESTORE\.' \
