@@ -2,10 +2,14 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
+/* By copies, since a u64 is not a uint64_t to the optimizer. */
 static inline int compare_u64(const void *left, const void *right)
 {
-    const uint64_t *a = left, *b = right;
+    uint64_t a, b;
 
-    return (*a > *b) - (*a < *b);
+    memcpy(&a, left, sizeof(a));
+    memcpy(&b, right, sizeof(b));
+    return (a > b) - (a < b);
 }

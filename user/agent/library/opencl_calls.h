@@ -17,6 +17,19 @@ ALWAYS_INLINE void charge_until(struct live_thread *live, u64 now_ns)
     charge_top(&live->stack, &live->clocks);
 }
 
+/* A callback may leave its call by an exception or a longjmp. */
+static void drop_abandoned_calls(struct live_thread *live, u64 sp)
+{
+    const struct frame *top = &live->stack.top;
+
+    while (live->stack.depth &&
+           (top->position <= sp || (is_on_stack(live, top->position) &&
+                                    read_word(top->position) != top->return_address))) {
+        count_loss(LOST_UNWOUND, 1);
+        pop_call(&live->stack, false);
+    }
+}
+
 /* Returns whether the call has a frame. Its time starts last, so the agent's work is not in it. */
 ALWAYS_INLINE bool begin_call(struct agent_thread *thread, const struct call *call,
                               struct command **command)
@@ -32,10 +45,10 @@ ALWAYS_INLINE bool begin_call(struct agent_thread *thread, const struct call *ca
     struct call_stack *stack = &live->stack;
     const u64 sp = (u64)&call->return_address;
 
-    while (stack->depth && stack->top.position <= sp)
-        pop_call(stack, false);
-    if (stack->depth)
+    if (stack->depth) {
+        drop_abandoned_calls(live, sp);
         charge_until(live, active_clock());
+    }
     totals->calls += !function->is_hidden && !is_paused();
     if (stack->depth == MAX_RETURN_PROBES)
         count_loss(LOST_TOO_DEEP, 1);
@@ -43,10 +56,10 @@ ALWAYS_INLINE bool begin_call(struct agent_thread *thread, const struct call *ca
         !push_call(stack, function->number, sp, function->is_hidden))
         return false;
     note_depth(totals, stack);
-    if (sp >= live->stack_bottom && sp < live->stack_top &&
-        live->stack_top - sp > totals->max_stack_bytes)
+    if (is_on_stack(live, sp) && live->stack_top - sp > totals->max_stack_bytes)
         totals->max_stack_bytes = live->stack_top - sp;
     stack->top.open_returns++;
+    stack->top.return_address = call->return_address;
     thread->vendor = &vendors[call->vendor];
     memcpy(live->registers.slots, call->registers, sizeof(call->registers));
     live->registers.sp = sp;
@@ -67,8 +80,8 @@ ALWAYS_INLINE struct command *end_call(struct agent_thread *thread, const struct
 
     if (!session.memory->counting || !live)
         return NULL;
-    while (stack->depth && stack->top.position < sp)
-        pop_call(stack, false);
+    if (stack->top.position < sp)
+        drop_abandoned_calls(live, sp - 1);
     if (!stack->depth || stack->top.position != sp)
         return NULL;
     charge_until(live, active_time(now_ns));

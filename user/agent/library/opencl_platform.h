@@ -70,9 +70,7 @@ ALWAYS_INLINE const u32 *side_of_block_holding(u64 address)
 
 ALWAYS_INLINE bool is_on_heap_or_stack(u64 address)
 {
-    const struct live_thread *thread = this_thread()->live;
-
-    return address >= thread->stack_bottom && address < thread->stack_top;
+    return is_on_stack(this_thread()->live, address);
 }
 
 SUBROUTINE u64 inspect_queue(u64 handle, struct gpu_object *queue)

@@ -149,6 +149,11 @@ static void end_sections(void)
     pthread_mutex_unlock(&session.threads_lock);
 }
 
+ALWAYS_INLINE bool is_on_stack(const struct live_thread *live, u64 address)
+{
+    return address >= live->stack_bottom && address < live->stack_top;
+}
+
 static void find_stack(struct live_thread *live)
 {
     pthread_attr_t attributes;
