@@ -6,6 +6,19 @@
 
 volatile struct agent_controls agent;
 
+/* In a container, the agent knows threads by other ids. /proc tells only of the live ones. */
+TABLE(ended_tids, u32, u32, 1);
+
+ALWAYS_INLINE void note_ended_thread(struct task_struct *task)
+{
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct upid *own = id_at_level(pid, BPF_CORE_READ(pid, level));
+    const u32 inner = BPF_CORE_READ(own, nr), outer = visible_id(task);
+
+    if (agent.code_size && inner != outer)
+        set_row(&ended_tids, &inner, &outer);
+}
+
 /* The agent calls the APIs too. */
 ALWAYS_INLINE bool is_agents_call(u64 sp)
 {

@@ -24,15 +24,20 @@ ALWAYS_INLINE struct address_key address_key(u64 address)
     return (struct address_key){address, image};
 }
 
+ALWAYS_INLINE struct upid *id_at_level(struct pid *pid, u64 level)
+{
+    return (struct upid *)((char *)pid + bpf_core_field_offset(pid->numbers) +
+                           level * bpf_core_type_size(struct upid));
+}
+
 /* 0 if the task is outside the namespace. */
 static __noinline u32 visible_id(struct task_struct *task)
 {
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
     u32 deepest = BPF_CORE_READ(pid, level);
-    char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
 
     for (u64 level = 0; level <= MAX_PID_NAMESPACE_LEVEL && level <= deepest; level++) {
-        struct upid *id = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+        struct upid *id = id_at_level(pid, level);
 
         if (BPF_CORE_READ(id, ns, ns.inum) == pid_namespace)
             return BPF_CORE_READ(id, nr);

@@ -1,7 +1,7 @@
 /* What a thread leaves behind. */
 #pragma once
 
-#include "new_code.bpf.h"
+#include "agent.bpf.h"
 #include "stack_use.bpf.h"
 #include "thread_times.bpf.h"
 #include "workers.bpf.h"
@@ -31,6 +31,7 @@ int thread_exit(void *ctx __attribute__((unused)))
     struct live_thread *thread = bpf_map_lookup_elem(&live_threads, &identity);
 
     note_what_ends(task);
+    note_ended_thread(task);
     if (counting && !is_paused())
         read_counters(task, READ_SO_FAR);
     if (!thread)

@@ -101,7 +101,7 @@ test_agent_on_opencl_keeps_an_open_call() {
         .calls == 1 and .open_calls == 1 and .total_ns > 2e8 and .total_ns < $run'
 }
 
-test_agent_on_opencl_nests_and_unwinds() {
+test_agent_nests_and_unwinds() {
     profile_with_agent opencl_stacks nest 7
     expect_exact_calls
     expect '.threads[0].max_depth == 7'
@@ -129,7 +129,7 @@ test_agent_on_opencl_works_in_a_container() {
     wait "$outer" "$profiler"
     expect_exact_launches
     expect_all_timed
-    expect "any(.threads[]; .tid == $subject) and ([.threads[].tid | numbers] - [.thread_times[].tid]) == []"
+    expect "any(.threads[]; .tid == $subject) and ([.threads[].tid] - [.thread_times[].tid]) == []"
 }
 
 test_agent_leaves_ffmpegs_output_as_it_was() {

@@ -79,10 +79,11 @@ static void learn_tids(const struct observer *observer)
     }
 }
 
-/* 0 for a thread in a container that ended before it could be looked up. */
+/* 0 if no thread has had the id. */
 static u32 outer_tid(void *context, u32 tid)
 {
     struct observer *observer = context;
+    u32 ended = 0;
 
     if (!observer->tids || !tid)
         return tid;
@@ -91,6 +92,9 @@ static u32 outer_tid(void *context, u32 tid)
         observer->has_fresh_tids = true;
         learn_tids(observer);
     }
+    if (!g_hash_table_contains(observer->tids, GUINT_TO_POINTER(tid)) &&
+        find_in_either(NULL, observer->discovery->tracer->bpf->maps.ended_tids, &tid, &ended))
+        g_hash_table_insert(observer->tids, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(ended));
     return GPOINTER_TO_UINT(g_hash_table_lookup(observer->tids, GUINT_TO_POINTER(tid)));
 }
 

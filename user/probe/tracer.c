@@ -142,6 +142,9 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
         bpf->rodata->event_log_size = options->keep_timeline ? TIMELINE_LOG_SIZE : SHORT_LOG_SIZE;
         bpf_map__set_max_entries(bpf->maps.event_log, bpf->rodata->event_log_size);
     }
+    if (options->serve_agent)
+        bpf_map__set_max_entries(bpf->maps.ended_tids,
+                                 bpf_map__max_entries(bpf->maps.thread_totals));
     if (options->keep_ticks)
         bpf_map__set_max_entries(bpf->maps.slow_ticks, TICK_BUFFER_SIZE);
 }
