@@ -42,15 +42,20 @@ ALWAYS_INLINE void start_handler(struct live_thread *thread)
     thread->handler_start_ns = read_clocks(thread);
 }
 
+ALWAYS_INLINE void add_probe_cost(struct live_thread *thread, u64 cost_ns)
+{
+    thread->probe_ns += cost_ns;
+    if (!is_paused())
+        thread->active_probe_ns += cost_ns;
+}
+
 /* Takes the hit's cost outside its handler, and returns the whole. */
 __noinline u64 end_handler(struct live_thread *thread, u64 cost_ns)
 {
     if (!thread)
         return 0;
     cost_ns += time_since(thread->handler_start_ns, read_clocks(thread));
-    thread->probe_ns += cost_ns;
-    if (!is_paused())
-        thread->active_probe_ns += cost_ns;
+    add_probe_cost(thread, cost_ns);
     return cost_ns;
 }
 

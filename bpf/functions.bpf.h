@@ -145,9 +145,14 @@ int function_event(struct pt_regs *ctx)
     struct live_thread *thread = !counting ? 0 : may_be_new ? current_thread() : known_thread(task);
     if (!thread || was_just_taken(thread, ctx->ip, cookie))
         return 0;
-    start_handler(thread);
     if (!condition_holds(cookie.condition, ctx->flags))
         cookie.leaving = STAYS;
+    /* A branch that goes on in the function: timing this handler would take longer than it does. */
+    if (!cookie.enters && !cookie.leaving && !cookie.is_go) {
+        add_probe_cost(thread, trap_cost(false));
+        return 0;
+    }
+    start_handler(thread);
 
     const u64 sp = value_at(ctx, cookie.place), goroutine = ctx->r14;
     struct call_stack *stack =

@@ -2,21 +2,34 @@
 # shellcheck disable=SC2016,SC2034,SC2154  # jq programs; variables that the files share
 # The rows that time whole programs, bpfprof among them.
 
+# Sets $seconds to the life of the command in $program, which the given tool starts. That leaves out
+# the tool's own start and end, which have a row of their own.
+time_program() {
+    local start
+    rm -f life
+    mkfifo life
+    "$@" bash -c 'exec 6>life; echo $EPOCHREALTIME >&6; exec "$@"' - "${program[@]}" >summary 2>stderr &
+    start=$(timeout 120 cat life)
+    seconds=$(calculate "${EPOCHREALTIME/,/.} - ${start/,/.}")
+    wait $!
+}
+
 # Takes a title, the goal, a condition on the profile, options as one word, and the command.
-# bpfprof's own start and end have a row of their own, and are left out here.
 compare_program() {
-    local before ours options
+    local program=("${@:5}") before ours options count grain=()
     read -ra options <<<"$4"
-    time_command "${@:5}"
-    time_command "${@:5}"
+    # The first run fills caches.
+    ((round > 1)) || time_program
+    time_program
     before=$seconds
-    time_command bpfprof "${options[@]}" -o profile.json -- "${@:5}"
+    time_program bpfprof "${options[@]}" -o profile.json --
+    ours=$seconds
+    time_program
     expect "$3"
-    ours=$(jq '.duration_ns / 1e9' profile.json)
-    time_command "${@:5}"
+    count=$(jq '[.kernels[].launches, (.schedulers[].tasks | values)] | add // 0' profile.json)
+    ((count == 0)) || grain=("us a launch or task" "$before * 1e6 / $count")
     record "$1: time / alone" "2 * $ours / ($before + $seconds)" "$2" \
-        "ms alone" "($before + $seconds) * 500" bpfprof "$ours * 1000" \
-        "us a launch or task" "$(jq "($before * 1e6) / ([.kernels[].launches, .schedulers[].tasks // empty] | add // 1e18)" profile.json)"
+        "ms alone" "($before + $seconds) * 500" bpfprof "$ours * 1000" "${grain[@]}"
 }
 
 has_launches='([.kernels[].launches] | add) > 0'
@@ -26,8 +39,8 @@ bench_clpeak_latency() {
     compare_program "clpeak --kernel-latency" null "$has_launches" "" clpeak --kernel-latency
 }
 
-bench_clpeak_bandwidth() {
-    compare_program "clpeak --global-bandwidth" 1.03 "$has_launches" "" clpeak --global-bandwidth
+bench_clpeak_transfers() {
+    compare_program "clpeak --transfer-bandwidth" 1.03 '.transfers != []' "" clpeak --transfer-bandwidth
 }
 
 bench_ffmpeg() {
@@ -48,10 +61,12 @@ bench_embree_tasks() {
 }
 
 bench_mold() {
-    local archives
-    mapfile -t archives < <(for name in stdc++ asan tsan lsan ubsan; do cc -print-file-name="lib$name.a"; done)
+    local name copy
+    for name in stdc++ asan tsan lsan ubsan; do
+        for copy in {1..40}; do ln -sf "$(cc -print-file-name="lib$name.a")" "$name$copy.a"; done
+    done
     compare_program mold null "$has_steals" "" mold --no-fork -shared -o linked.so \
-        --allow-multiple-definition --noinhibit-exec --whole-archive "${archives[@]}"
+        --allow-multiple-definition --noinhibit-exec --whole-archive ./*.a
 }
 
 bench_sqlite() {
@@ -132,9 +147,12 @@ bench_large() {
 }
 
 # Takes the number of functions, which eight threads call.
-make_profile() {
-    [[ ! -e $1.json ]] || return 0
-    bpfprof --exact -f 'many_calls:many_*' -o "$1.json" -- many_calls $(($1 * 8)) 8 "$1" </dev/null >summary 2>stderr
+make_profiles() {
+    local file
+    for file in {,other-}"$1.json"; do
+        [[ -e $file ]] || bpfprof --exact -f 'many_calls:many_*' -o "$file" -- \
+            many_calls $(($1 * 8)) 8 "$1" </dev/null >summary 2>stderr
+    done
 }
 
 # Takes a title and bpfprof's arguments, in which @ stands for the profile.
@@ -149,15 +167,13 @@ compare_sizes() {
 
 bench_reports() {
     local ending
-    make_profile 500
-    make_profile 5000
+    make_profiles 500
+    make_profiles 5000
     compare_sizes report report @
     for ending in json html perf csv folded callgrind dot prom; do
         rm -f "out.$ending"
         compare_sizes "report to .$ending" report @ -o "out.$ending"
     done
     compare_sizes diff diff @ @
-    cp 500.json copy-500.json
-    cp 5000.json copy-5000.json
-    compare_sizes merge merge @ copy-@ -o out.json
+    compare_sizes merge merge @ other-@ -o out.json
 }

@@ -10,7 +10,8 @@ bpftrace=("${in_debian13[@]}" "$BUILD/debian13/usr/bin/bpftrace")
 uftrace=("${in_debian13[@]}" "$BUILD/debian13/usr/bin/uftrace")
 [[ -z ${BPFTRACE:-} ]] || read -ra bpftrace <<<"$BPFTRACE"
 cpu=$(first_cpu)
-pinned=(taskset -c "$cpu")
+# As batch work, no thread takes the CPU on waking. A slower loop would otherwise also switch more.
+pinned=(chrt --batch 0 taskset -c "$cpu")
 
 calculate() {
     awk "BEGIN { printf \"%.6f\\n\", $1 }"

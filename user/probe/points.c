@@ -183,19 +183,34 @@ bool points_at_exits(const struct flow *flow, const place_list values, GArray *p
     return true;
 }
 
-const struct step *instant_return(const struct flow *flow)
+/* The last step that every call comes to at once, and once only. */
+static const struct step *end_of_opening(const struct flow *flow)
 {
     const struct step *step = flow->entry;
 
-    for (int distance = 0; step && distance < MAX_DISTANCE; distance++) {
-        if (step->emulated || step->source)
-            break;
-        if (step->kind == STEP_RETURN)
-            return step->can_be_probed ? step : NULL;
-
+    for (int distance = 1; distance < MAX_DISTANCE && step->kind == STEP_PLAIN; distance++) {
         struct instruction instruction = step_instruction(step);
+        const struct step *next = flow_next(flow, step);
 
-        step = is_quick(&instruction) ? flow_next(flow, step) : NULL;
+        if (!is_quick(&instruction) || !next || flow_is_join(flow, next))
+            break;
+        step = next;
     }
-    return NULL;
+    return step;
+}
+
+bool point_is_in_opening(const struct flow *flow, const struct point *point)
+{
+    return point->code.address >= flow->entry->code.address &&
+           point->code.address <= end_of_opening(flow)->code.address;
+}
+
+const struct step *instant_return(const struct flow *flow)
+{
+    const struct step *last = end_of_opening(flow);
+
+    for (const struct step *step = flow->entry; step <= last; step++)
+        if (step->emulated)
+            return NULL;
+    return last->kind == STEP_RETURN && last->can_be_probed ? last : NULL;
 }

@@ -29,6 +29,9 @@ bool points_at_or_before(const struct flow *flow, const struct step *step, const
 /* Every return, and every jump to code that is not in the flow. */
 bool points_at_exits(const struct flow *flow, const place_list values, GArray *points);
 
+/* Whether every call passes the point once, within a few quick instructions of the entry. */
+bool point_is_in_opening(const struct flow *flow, const struct point *point);
+
 /* The return of a function that runs straight to it through a few stepped instructions; or null. */
 const struct step *instant_return(const struct flow *flow);
 

@@ -52,6 +52,18 @@ static bool has_frame(const struct flow *flow)
     return false;
 }
 
+/* The points are the entry's and then the exits'. An exit that comes at once can serve for both. */
+static const struct point *cheapest_entry(const struct flow *flow, const GArray *points)
+{
+    const struct point *all = (const struct point *)points->data;
+
+    for (guint i = 1; i < points->len; i++)
+        if (!all[i].stepped && all[i].values[0].base == 1 + SAVED_RSP &&
+            !all[i].values[0].in_memory && point_is_in_opening(flow, &all[i]))
+            return &all[i];
+    return all;
+}
+
 bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_exits,
                         GArray *sites)
 {
@@ -63,7 +75,7 @@ bool add_function_sites(const struct flow *flow, union cookie cookie, bool with_
         (with_exits && !points_at_exits(flow, values, points)))
         return false;
 
-    struct site entry = site_at(&g_array_index(points, struct point, 0), cookie);
+    struct site entry = site_at(cheapest_entry(flow, points), cookie);
 
     entry.cookie.enters = true;
     g_array_append_val(sites, entry);

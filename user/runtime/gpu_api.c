@@ -90,7 +90,9 @@ static void plan_call(struct planning *planning, const struct symbol *symbol, co
     }
     function->is_api = true;
     function->call = *call;
-    site.may_be_throttled = can_be_missed && call->inert && !is_tick;
+    /* Without its answer, a thread's device is at worst unknown. */
+    site.may_be_throttled =
+        (can_be_missed || call->role == ROLE_ASK_DEVICE) && call->inert && !is_tick;
     function->traits =
         (struct function_traits){is_excluded, is_tick, .may_be_throttled = site.may_be_throttled};
     site.cookie.subject = function->number;
