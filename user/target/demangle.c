@@ -29,7 +29,8 @@ static bool demangle_into(struct output *output, const char *name, int options)
     if (setjmp(output->too_long))
         return false;
     /* Rust's older names are valid C++ ones too, with a hash added. */
-    if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
+    if ((name[1] == 'R' || strstr(name, "17h")) &&
+        rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
         return true;
     g_string_truncate(output->text, 0);
     return cplus_demangle_v3_callback(name, options, append, output);

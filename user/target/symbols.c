@@ -36,7 +36,7 @@ static void append_defined(const GElf_Sym *entry, const char *name, void *symbol
 {
     int type = GELF_ST_TYPE(entry->st_info);
     struct symbol symbol = {name, entry->st_value, entry->st_size, type == STT_FUNC,
-                            type == STT_GNU_IFUNC};
+                            .is_resolver = type == STT_GNU_IFUNC};
 
     if (entry->st_shndx != SHN_UNDEF &&
         (symbol.is_function || symbol.is_resolver || type == STT_OBJECT))
@@ -105,16 +105,23 @@ const GArray *object_symbols(const struct object *object, enum symbol_set set)
         visit_table(object->elf, SHT_DYNSYM, append_defined, *symbols);
         if (set == SYMBOLS_ALL)
             append_hidden(object, *symbols);
+        for (guint i = 0; i < (*symbols)->len; i++) {
+            struct symbol *symbol = &g_array_index(*symbols, struct symbol, i);
+
+            symbol->name_length = strlen(symbol->name);
+        }
     }
     return *symbols;
 }
 
 const struct symbol *symbols_find(const GArray *symbols, const char *name)
 {
+    const size_t length = strlen(name);
+
     for (guint i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
 
-        if (g_str_equal(symbol->name, name))
+        if (symbol->name_length == length && g_str_equal(symbol->name, name))
             return symbol;
     }
     return NULL;

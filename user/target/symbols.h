@@ -9,7 +9,8 @@ struct symbol {
     uint64_t address;
     uint64_t size;
     bool is_function;
-    bool is_resolver; /* an IFUNC: the loader calls it to choose the real function */
+    bool is_resolver;     /* an IFUNC: the loader calls it to choose the real function */
+    uint32_t name_length; /* spares a search most of its comparisons */
 };
 
 /* Defined functions and data, as struct symbol. The object keeps the array. */
