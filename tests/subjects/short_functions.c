@@ -14,11 +14,18 @@ FUNCTION(short_early_framer, "jmp short_framed");
 FUNCTION(short_framed, "push %rbp; pop %rbp; ret");
 FUNCTION(short_late_framer, "jmp short_framed");
 
+/* The forwarder's return is seen on the branch, and so is its caller's. */
+FUNCTION(unprobed, "ret");
+FUNCTION(short_forwarder, "lea unprobed(%rip), %rax; jmp *%rax");
+FUNCTION(short_asker,
+         "push %rbx; call short_forwarder; xor %eax, %eax; jz 1f; ud2; 1: pop %rbx; ret");
+
 int main(void)
 {
     await_go();
     for (int i = 0; i < 7; i++) {
         short_alone();
+        short_asker();
         short_early_caller();
         short_late_caller();
         short_early_framer();

@@ -253,6 +253,50 @@ static void plan_choices(struct planning *planning, const GList *choices, GArray
     append_callees_first(planned, planning->sites);
 }
 
+/*
+ * A call must end before its caller does. Where one instruction sees both, the caller's link gets
+ * a copy of the return's probe, since links run in no fixed order.
+ */
+static void put_returns_before_exits(GArray *sites, const GArray *returns)
+{
+    g_autoptr(GHashTable) by_address = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GArray) planned = g_array_copy(sites);
+
+    for (guint i = 0; i < returns->len; i++) {
+        struct site *site = &g_array_index(returns, struct site, i);
+
+        g_hash_table_insert(by_address, &site->address, site);
+    }
+    g_array_set_size(sites, 0);
+    for (guint i = 0; i < planned->len; i++) {
+        const struct site *site = &g_array_index(planned, struct site, i);
+        const struct site *here = g_hash_table_lookup(by_address, &site->address);
+
+        if (here && !site->cookie.enters) {
+            struct site copy = *here;
+
+            copy.cookie.subject = site->cookie.subject;
+            copy.may_be_throttled = site->may_be_throttled;
+            g_array_append_val(sites, copy);
+        }
+        g_array_append_val(sites, *site);
+    }
+    g_array_append_vals(sites, returns->data, returns->len);
+}
+
+/* Other callers are found as they call. */
+static void plan_return_sites(struct planning *planning, const GArray *forwarders)
+{
+    g_autoptr(GArray) returns = g_array_new(false, false, sizeof(struct site));
+    g_autoptr(GArray) calls =
+        find_calls(planning->object, (const uint64_t *)forwarders->data, forwarders->len);
+
+    for (guint i = 0; i < calls->len; i++)
+        add_return_site(planning->catalog, planning->object,
+                        g_array_index(calls, uint64_t, i) + CALL_LENGTH, returns);
+    put_returns_before_exits(planning->sites, returns);
+}
+
 static void plan_named_functions(struct planning *planning)
 {
     const GArray *symbols = object_symbols(planning->object, SYMBOLS_ALL);
@@ -270,14 +314,7 @@ static void plan_named_functions(struct planning *planning)
     g_autoptr(GList) in_order = g_list_sort(g_hash_table_get_values(choices), by_address);
 
     plan_choices(planning, in_order, forwarders);
-
-    /* Other callers are found as they call. */
-    g_autoptr(GArray) calls =
-        find_calls(planning->object, (const uint64_t *)forwarders->data, forwarders->len);
-
-    for (guint i = 0; i < calls->len; i++)
-        add_return_site(planning->catalog, planning->object,
-                        g_array_index(calls, uint64_t, i) + CALL_LENGTH, planning->sites);
+    plan_return_sites(planning, forwarders);
 }
 
 static bool may_hold_named_function(const struct planning *planning)
