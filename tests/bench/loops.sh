@@ -143,39 +143,34 @@ bench_functions_endbr64() {
     compare_functions "Debian 13's, with endbr64" library_calls_debian13
 }
 
-# Takes threads and functions. Sets $first_ns, and $later_ns to that after 300,000 more calls.
+# Takes threads, functions, and the runs to make before the timed one.
 time_many_calls() {
-    local turns=100000
+    local turns=100000 run
     start_loop "${pinned[@]}" many_calls $turns "$1" "$2"
     alone_ns=$(time_loop)
     attach_bpfprof --exact -f 'many_calls:many_*'
-    time_loop >/dev/null
-    first_ns=$(time_loop)
-    if [[ ${3:-} ]]; then
-        for _ in 1 2 3; do time_loop >/dev/null; done
-        later_ns=$(time_loop)
-        detach_and_count_traps $turns
-    else
-        detach
-    fi
+    for ((run = 0; run < $3; run++)); do time_loop >/dev/null; done
+    call_ns=$(time_loop)
+    detach_and_count_traps $turns
     end_loop
-    expect "([.functions[].finished_calls] | add) >= 2 * $turns"
+    expect "([.functions[].finished_calls] | add) == ($3 + 1) * $turns"
 }
 
+# Takes a title, and what time_many_calls does.
 record_growth() {
-    record "cost of a call, $1" "$3 / $2" 1.1 "us before" "$2 / 1000" after "$3 / 1000"
+    time_many_calls "${@:2}"
+    record "cost of a call, $1" "$call_ns / $simplest_ns" 1.1 \
+        "us before" "$simplest_ns / 1000" after "$call_ns / 1000" "with empty handlers" "$empty_ns / 1000"
 }
 
 bench_growth() {
-    local one
-    time_many_calls 1 1 and-later
-    one=$first_ns
-    record_hit -f "$alone_ns" "$later_ns"
-    record_growth "after 500,000 calls / after 100,000" "$one" "$later_ns"
-    time_many_calls 200 1
-    record_growth "200 threads / one" "$one" "$first_ns"
-    time_many_calls 1 5000
-    record_growth "5,000 functions in rotation / one" "$one" "$first_ns"
+    local simplest_ns
+    time_many_calls 1 1 1
+    simplest_ns=$call_ns
+    record_hit -f "$alone_ns" "$call_ns"
+    record_growth "after 1,000,000 calls / after 100,000" 1 1 10
+    record_growth "200 threads / one" 200 1 1
+    record_growth "5,000 functions in rotation / one" 1 5000 1
 }
 
 # Alone both before and after, so that a drift of the machine cancels.
