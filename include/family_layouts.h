@@ -1,7 +1,7 @@
-/* What the scout, which watches the target's descendants, shares with user space. */
+/* What the BPF side tells user space about the target's descendants and threads. */
 #pragma once
 
-#include "int_types.h"
+#include "map_layouts.h"
 
 /* Of a process, by its id in bpfprof's PID namespace. */
 enum mark {
@@ -16,7 +16,7 @@ struct file_identity {
     u32 device, generation;
 };
 
-enum verdict {
+enum file_verdict {
     FILE_IS_DULL = 1,
     FILE_NEEDS_PROBES,
 };
@@ -34,4 +34,13 @@ struct descendant_news {
     u32 pid;
     u8 reason;
     bool held; /* it was sent SIGSTOP, and waits for SIGCONT */
+};
+
+/* User space is woken once for so many. */
+#define ENDED_THREADS_IN_BATCH 1024
+
+struct ended_thread {
+    struct thread_identity identity; /* as in the table of thread times */
+    u32 serial;
+    bool has_serial; /* not if it met no probe, or died inside a call */
 };

@@ -125,6 +125,7 @@ struct thread_struct {
 
 struct task_struct {
     unsigned int flags, ptrace;
+    unsigned int on_cpu;
     struct sched_entity se;
     const struct cpumask *cpus_ptr;
     struct sched_info sched_info;

@@ -179,10 +179,8 @@ test_awkward_threads_in_their_thousands_keep_their_figures() {
     profile_late lifecycles threads 2000 100000
     diff <(cut -s -d ' ' -f 2 truth | sort) \
         <(jq -r '.threads[] | select(.functions[0].calls == 1).tid' profile.json | sort) >difference
-    # Each thread's call fails, and there is no room for that much evidence.
-    grep -q '^! Lost: [0-9]* (evidence_table_full)' summary
-    expect '.lost.total == .lost.evidence_table_full and
-        .lost.total + (.findings[] | select(.rule == "failed_calls").count) == 102000'
+    expect '.lost.total == 0 and (.thread_times | length) > 100000 and
+        (.findings[] | select(.rule == "failed_calls").count) == 102000'
 }
 
 test_awkward_another_user_of_the_library_is_neither_counted_nor_trapped() {

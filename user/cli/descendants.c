@@ -48,8 +48,8 @@ static bool is_the_file(const struct module *module, const struct file_identity 
 }
 
 /* 0 if the process has ended, or has moved on from the file. */
-static enum verdict judge_file(struct process *process, const struct descendant_news *news,
-                               const struct wishes *wishes)
+static enum file_verdict judge_file(struct process *process, const struct descendant_news *news,
+                                    const struct wishes *wishes)
 {
     const struct module *module = process_module_at(process, 0, news->address);
 
@@ -61,8 +61,8 @@ static enum verdict judge_file(struct process *process, const struct descendant_
 }
 
 /* 0 if it is too late to tell. */
-static enum verdict judge(struct descendants *descendants, struct process *process,
-                          const struct descendant_news *news, const struct wishes *wishes)
+static enum file_verdict judge(struct descendants *descendants, struct process *process,
+                               const struct descendant_news *news, const struct wishes *wishes)
 {
     process_scan(process, 0, descendants->trouble ? NULL : &descendants->trouble);
     if (news->reason != DESCENDANT_RUNS_FILE) {
@@ -72,7 +72,7 @@ static enum verdict judge(struct descendants *descendants, struct process *proce
         return process->modules->len ? FILE_IS_DULL : 0;
     }
 
-    enum verdict verdict =
+    enum file_verdict verdict =
         scout_verdict(descendants->scout, &news->file) ?: judge_file(process, news, wishes);
 
     if (verdict)
@@ -130,7 +130,7 @@ static void dismiss(const struct descendant_news *news)
 struct member *descendants_admit(struct descendants *descendants,
                                  const struct descendant_news *news, const struct options *options)
 {
-    enum verdict verdict = scout_verdict(descendants->scout, &news->file);
+    enum file_verdict verdict = scout_verdict(descendants->scout, &news->file);
     struct process *process = verdict == FILE_IS_DULL ? NULL : process_open((pid_t)news->pid, NULL);
     struct member *member = NULL;
 

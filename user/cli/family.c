@@ -8,6 +8,10 @@
 #include "report/units.h"
 
 #define SLOW_DETACH_PROBES 20
+#define PROGRESS_US 100000
+#define PROGRESS_LINE_NS (2ULL * NS_PER_SECOND)
+#define LONGEST_REMOVAL_NS (NS_PER_SECOND / 2)
+#define REMOVAL_POLL_US 500
 
 static void remove_tracer(void *tracer, void *unused G_GNUC_UNUSED)
 {
@@ -56,15 +60,45 @@ struct family *family_new(const struct options *options, struct child *command, 
     return NULL;
 }
 
+static void await_slow_probes(void)
+{
+    const unsigned all = links_slow_count();
+    uint64_t next_line_ns = now_ns() + PROGRESS_LINE_NS;
+
+    if (all > SLOW_DETACH_PROBES)
+        say("removing %u probes, which this kernel does one by one", all);
+    for (unsigned left; all > SLOW_DETACH_PROBES && (left = links_slow_count());
+         g_usleep(PROGRESS_US)) {
+        g_autofree char *text = g_strdup_printf("%u of %u probes removed", all - left, all);
+
+        if (status_line_is_possible()) {
+            status_line_show(text);
+        } else if (now_ns() >= next_line_ns) {
+            say("%s", text);
+            next_line_ns += PROGRESS_LINE_NS;
+        }
+    }
+    status_line_hide();
+}
+
+/* Not for long, since a breakpoint may be another tool's. */
+static void await_clean_code(const struct family *family)
+{
+    const uint64_t deadline_ns = now_ns() + LONGEST_REMOVAL_NS;
+
+    FOR_EACH_ROW(member, member, family->members)
+        while (!links_slow_count() && now_ns() < deadline_ns &&
+               discovery_sees_breakpoints(member->discovery))
+            g_usleep(REMOVAL_POLL_US);
+}
+
 void family_free(struct family *family)
 {
-    guint slow_probes = 0;
-
     descendants_clear(&family->descendants);
     FOR_EACH_ROW(member, member, family->members)
-        slow_probes += groups_slow_probes(member->discovery->tracer->groups);
-    if (slow_probes > SLOW_DETACH_PROBES)
-        say("removing %u probes, which this kernel does one by one", slow_probes);
+        groups_begin_removal(member->discovery->tracer->groups);
+    await_clean_code(family);
+    await_slow_probes();
     FOR_EACH_ROW(member, member, family->members)
         g_thread_pool_push(family->remover, member_free_all_but_tracer(member), NULL);
     g_thread_pool_free(family->remover, false, true);

@@ -5,6 +5,7 @@
 #include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "collect/collect.h"
+#include "collect/spill.h"
 #include "probe/counting.h"
 #include "profile/one_run.h"
 
@@ -38,6 +39,8 @@ struct tracer *member_free_all_but_tracer(struct member *member)
 
     struct tracer *tracer = member->discovery ? g_steal_pointer(&member->discovery->tracer) : NULL;
 
+    if (tracer)
+        spill_forget(tracer);
     discovery_free(member->discovery);
     stacks_free(member->stacks);
     process_free(member->process);
@@ -148,6 +151,7 @@ void member_tend(struct member *member)
     }
     tracer_take_stacks(discovery->tracer);
     observer_read(member->observer);
+    spill_ended_threads(discovery->tracer);
 }
 
 void member_release(struct member *member)
@@ -173,6 +177,7 @@ void member_drain(struct member *member)
     member_release(member);
     tracer_take_stacks(member->discovery->tracer);
     observer_finish(member->observer);
+    groups_begin_removal(member->discovery->tracer->groups);
 }
 
 struct profile *member_profile(const struct member *member, GError **error)

@@ -56,7 +56,7 @@ void member_release(struct member *member);
 
 /* Figures stand still once handlers that are running now have ended: see counting_settle(). */
 void member_stop(struct member *member);
-/* After that, takes the last of what the kernel has sent. */
+/* After that, takes the last of what the kernel has sent, and begins to remove the probes. */
 void member_drain(struct member *member);
 
 struct profile *member_profile(const struct member *member, GError **error);

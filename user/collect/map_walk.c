@@ -1,11 +1,12 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
-#include "collect/collection.h"
+#include "collect/spill.h"
 
 #define BATCH_SIZE 256
 
-void map_for_each(const struct bpf_map *map, map_visitor *visit, void *context, int *failure)
+void kernel_rows_for_each(const struct bpf_map *map, map_visitor *visit, void *context,
+                          int *failure)
 {
     size_t key_size = bpf_map__key_size(map), value_size = bpf_map__value_size(map);
     g_autofree char *keys = g_malloc_n(BATCH_SIZE, key_size);
@@ -25,6 +26,12 @@ void map_for_each(const struct bpf_map *map, map_visitor *visit, void *context, 
         for (size_t i = 0; i < count; i++)
             visit(keys + i * key_size, values + i * value_size, context);
     }
+}
+
+void map_for_each(const struct bpf_map *map, map_visitor *visit, void *context, int *failure)
+{
+    spill_for_each(map, visit, context);
+    kernel_rows_for_each(map, visit, context, failure);
 }
 
 void table_for_each(struct collection *collection, const struct bpf_map *map, map_visitor *visit,

@@ -32,6 +32,12 @@ static void note_time(struct tracer *tracer)
         times->stolen_ns = host_stolen_ns() - times->stolen_at_start_ns;
 }
 
+static void stop_clock(struct tracer *tracer)
+{
+    tracer->bpf->bss->pause_state = 2 * tracer->times.end_ns + 1;
+    tracer_watch_switches(tracer, false);
+}
+
 void counting_take_reading(struct tracer *tracer)
 {
     note_time(tracer);
@@ -44,7 +50,7 @@ uint64_t counting_start(struct tracer *tracer, bool paused)
     read_all_counters(tracer, READ_AT_RESUME);
     tracer->times.start_ns = tracer->times.end_ns = tracer->bpf->bss->counting_since_ns = now_ns();
     if (paused)
-        tracer->bpf->bss->pause_state = 2 * tracer->times.start_ns + 1;
+        stop_clock(tracer);
     tracer->bpf->bss->counting = true;
     return tracer->times.start_ns;
 }
@@ -57,6 +63,7 @@ void counting_stop(struct tracer *tracer)
     tracer->bpf->bss->may_hold = false;
     if (was_counting)
         counting_take_reading(tracer);
+    tracer_watch_switches(tracer, false);
 }
 
 void counting_settle(void)
@@ -71,13 +78,17 @@ void counting_pause(struct tracer *tracer)
         return;
     read_all_counters(tracer, READ_SO_FAR);
     note_time(tracer);
-    tracer->bpf->bss->pause_state = 2 * tracer->times.end_ns + 1;
+    stop_clock(tracer);
 }
 
 void counting_resume(struct tracer *tracer)
 {
     if (!counting_is_paused(tracer))
         return;
+    tracer_watch_switches(tracer, true);
+    /* Twice, since a thread may switch while it is being looked at. */
+    for (int pass = 0; tracer->needs_switches && pass < 2; pass++)
+        link_run_iterator(tracer->bpf->links.catch_up_on_switches);
     read_all_counters(tracer, READ_AT_RESUME);
     note_time(tracer);
     tracer->bpf->bss->pause_state = 2 * tracer->times.paused_ns;

@@ -257,11 +257,14 @@ struct links *groups_spare_links(struct groups *groups)
     return &groups->spare;
 }
 
-unsigned groups_slow_probes(const struct groups *groups)
+void groups_begin_removal(struct groups *groups)
 {
-    unsigned count = groups->spare.single->len;
-
     for (guint i = 0; i < groups->all->len; i++)
-        count += ((struct probe_group *)groups->all->pdata[i])->links.single->len;
-    return count;
+        free_group(groups->all->pdata[i], &groups->spare);
+    g_ptr_array_set_size(groups->all, 0);
+    links_hand_over(&groups->spare);
+    if (groups->spare.multi->len || groups->spare.single->len) {
+        close_in_background(groups, groups->spare);
+        groups->spare = links_new();
+    }
 }

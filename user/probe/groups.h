@@ -38,8 +38,8 @@ bool groups_move(struct groups *groups, pid_t thread, bool is_main_thread);
 /* For other probes that are to stay as long. */
 struct links *groups_spare_links(struct groups *groups);
 
-/* How many must be removed one by one. */
-unsigned groups_slow_probes(const struct groups *groups);
+/* Of all the probes, without waiting. */
+void groups_begin_removal(struct groups *groups);
 
 /* For programs that run only at the probed instruction, or only at the return. */
 enum link_type one_ended(enum link_type type);

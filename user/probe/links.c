@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <linux/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +10,10 @@
 #define ATTACH_UPROBE_MULTI 48
 #define ATTACH_UPROBE_SESSION 57
 #define UPROBE_MULTI_RETURN 1
+
+#define MAX_CLOSERS 64
+
+static int slow_links;
 
 struct multi_link_request {
     uint32_t program, target, attach_type, link_flags;
@@ -97,6 +102,7 @@ int link_attach(const struct bpf_program *program, enum link_type type,
         if (!link)
             return -errno;
         g_ptr_array_add(links->single, link);
+        g_atomic_int_inc(&slow_links);
     }
     return 0;
 }
@@ -113,27 +119,65 @@ void links_take(struct links *links, struct links *more)
     g_ptr_array_extend_and_steal(links->single, more->single);
 }
 
-static void *close_link(void *link)
+static void close_multi_link(void *link, void *unused G_GNUC_UNUSED)
 {
     close(GPOINTER_TO_INT(link));
-    return NULL;
+}
+
+static void close_single_link(void *link, void *unused G_GNUC_UNUSED)
+{
+    bpf_link__destroy(link);
+    g_atomic_int_add(&slow_links, -1);
 }
 
 void links_free(struct links *links)
 {
-    g_autoptr(GPtrArray) closers = g_ptr_array_new();
+    /* Each close waits for grace periods of the kernel's, some of which can be shared. */
+    GThreadPool *multi = g_thread_pool_new(close_multi_link, NULL, MAX_CLOSERS, false, NULL);
+    GThreadPool *single = g_thread_pool_new(close_single_link, NULL, MAX_CLOSERS, false, NULL);
 
-    /* Each close waits for a grace period of the kernel's, and multi links can share one. */
     for (guint i = 0; i < links->multi->len; i++)
-        g_ptr_array_add(closers,
-                        g_thread_new("detach", close_link,
-                                     GINT_TO_POINTER(g_array_index(links->multi, int, i))));
+        g_thread_pool_push(multi, GINT_TO_POINTER(g_array_index(links->multi, int, i)), NULL);
     for (guint i = 0; i < links->single->len; i++)
-        bpf_link__destroy(links->single->pdata[i]);
-    for (guint i = 0; i < closers->len; i++)
-        g_thread_join(closers->pdata[i]);
+        g_thread_pool_push(single, links->single->pdata[i], NULL);
+    g_thread_pool_free(multi, false, true);
+    g_thread_pool_free(single, false, true);
     g_array_unref(links->multi);
     g_ptr_array_unref(links->single);
+}
+
+unsigned links_slow_count(void)
+{
+    return g_atomic_int_get(&slow_links);
+}
+
+/* One that is attached nowhere, and ends with its descriptor. */
+static int mount_private_bpffs(void)
+{
+    int context = (int)syscall(SYS_fsopen, "bpf", FSOPEN_CLOEXEC), folder = -1;
+
+    if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+        folder = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+    close(context);
+    return folder;
+}
+
+/* The kernel frees a link in a thread of its own when the last reference is a pin's. */
+void links_hand_over(struct links *links)
+{
+    const int folder = links->multi->len ? mount_private_bpffs() : -1;
+
+    for (guint i = links->multi->len; folder >= 0 && i-- > 0;) {
+        const int link = g_array_index(links->multi, int, i);
+        g_autofree char *path = g_strdup_printf("/proc/self/fd/%d/%u", folder, i);
+
+        if (bpf_obj_pin(link, path) == 0) {
+            close(link);
+            unlink(path);
+            g_array_remove_index(links->multi, i);
+        }
+    }
+    close(folder);
 }
 
 void link_run_iterator(const struct bpf_link *link)

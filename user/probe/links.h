@@ -36,6 +36,15 @@ struct links links_new(void);
 /* Removes the probes, and waits until they are gone. */
 void links_free(struct links *links);
 
+/*
+ * Has the kernel remove what it can of them, and takes those out of the list. Breakpoints are gone
+ * within moments; what this spares is the tenth of a second that close() then waits.
+ */
+void links_hand_over(struct links *links);
+
+/* How many perf events this process has yet to remove. */
+unsigned links_slow_count(void);
+
 /* Leaves the second freed. */
 void links_take(struct links *links, struct links *more);
 

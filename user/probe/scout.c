@@ -98,7 +98,7 @@ GArray *scout_take_news(struct scout *scout)
     return g_steal_pointer(&scout->news);
 }
 
-enum verdict scout_verdict(const struct scout *scout, const struct file_identity *file)
+enum file_verdict scout_verdict(const struct scout *scout, const struct file_identity *file)
 {
     u8 verdict = 0;
 
@@ -106,7 +106,8 @@ enum verdict scout_verdict(const struct scout *scout, const struct file_identity
     return verdict;
 }
 
-void scout_judge(const struct scout *scout, const struct file_identity *file, enum verdict verdict)
+void scout_judge(const struct scout *scout, const struct file_identity *file,
+                 enum file_verdict verdict)
 {
     bpf_map_update_elem(bpf_map__fd(scout->bpf->maps.verdicts), file, &(u8){verdict}, BPF_ANY);
 }

@@ -30,8 +30,9 @@ int scout_news_fd(const struct scout *scout);
 GArray *scout_take_news(struct scout *scout);
 
 /* 0 if the file has not been judged. */
-enum verdict scout_verdict(const struct scout *scout, const struct file_identity *file);
-void scout_judge(const struct scout *scout, const struct file_identity *file, enum verdict verdict);
+enum file_verdict scout_verdict(const struct scout *scout, const struct file_identity *file);
+void scout_judge(const struct scout *scout, const struct file_identity *file,
+                 enum file_verdict verdict);
 
 /* How often a full table or buffer has hidden a process. */
 int64_t scout_losses(const struct scout *scout);

@@ -5,13 +5,11 @@
 #include <unistd.h>
 
 #include "fail.h"
+#include "probe/counting.h"
 #include "probe/own_code.h"
 #include "probe/skeleton.h"
+#include "probe/table_sizes.h"
 #include "target/host.h"
-
-#define TICK_BUFFER_SIZE (4 << 20)
-#define STACK_BUFFER_SIZE (64 << 20)
-#define MAX_QUEUED_GOMP_TASKS 32768
 
 static const char *const link_names[] = {
     [LINK_PERF_EVENT] = "perf",
@@ -29,18 +27,6 @@ static bool choose_link_type(enum link_type *type, GError **error)
             return true;
     return FAIL(error, "BPFPROF_LINK must be perf, multi or session, and this kernel's best is %s",
                 link_names[best]);
-}
-
-/* Even an empty table takes memory for its buckets. */
-static void leave_out_tasks(const struct bpfprof_bpf *bpf)
-{
-    struct bpf_map *const unused[] = {
-        bpf->maps.regions, bpf->maps.region_rows, bpf->maps.drawn_sites, bpf->maps.nodes,
-        bpf->maps.groups,  bpf->maps.task_frames, bpf->maps.task_lengths};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
-        bpf_map__set_max_entries(unused[i], 1);
-    bpf_map__set_max_entries(bpf->maps.tickets, MAX_QUEUED_GOMP_TASKS);
 }
 
 static struct trial trial_of(const struct tracer *tracer)
@@ -70,6 +56,12 @@ static int note_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
     else
         g_array_append_vals(tracer->return_sites,
                             &(struct address_key){notice->value, notice->image}, 1);
+    return 0;
+}
+
+static int note_ended_thread(void *context, void *data, size_t size G_GNUC_UNUSED)
+{
+    g_array_append_vals(((struct tracer *)context)->ended_threads, data, 1);
     return 0;
 }
 
@@ -129,14 +121,6 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
     bpf->rodata->record_stacks = options->take_stack;
     hash_markers(bpf->rodata->runtime_markers, options->runtime_markers);
     bpf_program__set_autoattach(bpf->progs.context_switch, false);
-    if (!options->trace_tasks)
-        leave_out_tasks(bpf);
-    if (!options->time_functions) {
-        bpf_map__set_max_entries(bpf->maps.other_stacks, 1);
-        bpf_map__set_max_entries(bpf->maps.return_sites, 1);
-    }
-    if (options->take_stack)
-        bpf_map__set_max_entries(bpf->maps.stack_samples, STACK_BUFFER_SIZE);
     bpf->rodata->keeps_timeline = options->keep_timeline;
     if (options->keep_timeline || options->serve_agent) {
         bpf->rodata->event_log_size = options->keep_timeline ? TIMELINE_LOG_SIZE : SHORT_LOG_SIZE;
@@ -145,8 +129,7 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
     if (options->serve_agent)
         bpf_map__set_max_entries(bpf->maps.ended_tids,
                                  bpf_map__max_entries(bpf->maps.thread_totals));
-    if (options->keep_ticks)
-        bpf_map__set_max_entries(bpf->maps.slow_ticks, TICK_BUFFER_SIZE);
+    size_tables(bpf, options);
 }
 
 static bool load(struct tracer *tracer, const struct tracer_options *options, GError **error)
@@ -178,6 +161,8 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
     return (tracer->events && (tracer->stacks || !options->take_stack) &&
             ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.notices), note_notice, tracer) ==
                 0 &&
+            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.ended_threads),
+                             note_ended_thread, tracer) == 0 &&
             ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.slow_ticks), note_slow_tick,
                              tracer) == 0) ||
            explain_load_failure(errno, error);
@@ -187,9 +172,11 @@ struct tracer *tracer_new(const struct tracer_options *options, GError **error)
 {
     struct tracer *tracer = g_new(struct tracer, 1);
 
-    *tracer = (struct tracer){.times.stolen_ns = -1,
-                              .return_sites = g_array_new(false, false, sizeof(struct address_key)),
-                              .slow_ticks = g_array_new(false, false, sizeof(struct tick_log))};
+    *tracer =
+        (struct tracer){.times.stolen_ns = -1,
+                        .ended_threads = g_array_new(false, false, sizeof(struct ended_thread)),
+                        .return_sites = g_array_new(false, false, sizeof(struct address_key)),
+                        .slow_ticks = g_array_new(false, false, sizeof(struct tick_log))};
     if (load(tracer, options, error))
         return tracer;
     tracer_free(tracer);
@@ -206,6 +193,7 @@ void tracer_free(struct tracer *tracer)
     bpfprof_bpf__destroy(tracer->bpf);
     g_array_unref(tracer->return_sites);
     g_array_unref(tracer->slow_ticks);
+    g_array_unref(tracer->ended_threads);
     g_free(tracer);
 }
 
@@ -214,20 +202,30 @@ void tracer_rely_on_guard(const struct tracer *tracer)
     tracer->bpf->bss->is_guarded = true;
 }
 
+bool tracer_watch_switches(struct tracer *tracer, bool on)
+{
+    struct bpf_link **link = &tracer->bpf->links.context_switch;
+
+    if (!on)
+        bpf_link__destroy(g_steal_pointer(link));
+    else if (tracer->needs_switches && !*link)
+        return (*link = bpf_program__attach(tracer->bpf->progs.context_switch));
+    return true;
+}
+
 /* What probes of a kind need, set up when the first of them goes in. */
 static bool prepare_for(struct tracer *tracer, enum site_kind kind, GError **error)
 {
     struct bpfprof_bpf *bpf = tracer->bpf;
-    bool needs_switches = kind == SITE_CALL || kind == SITE_FUNCTION ||
-                          (kind == SITE_SCHEDULER && bpf->rodata->trace_tasks);
 
+    tracer->needs_switches |= kind == SITE_CALL || kind == SITE_FUNCTION ||
+                              (kind == SITE_SCHEDULER && bpf->rodata->trace_tasks);
     bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
     if (kind != SITE_LOADER_HOOK && !bpf->bss->trap_ns[0] &&
         !measure_traps(trial_of(tracer), groups_spare_links(tracer->groups),
                        (uint64_t *)bpf->bss->trap_ns))
         return FAIL(error, "the kernel refused the probe that measures what a probe costs");
-    if (needs_switches && !bpf->links.context_switch &&
-        !(bpf->links.context_switch = bpf_program__attach(bpf->progs.context_switch)))
+    if (!tracer_watch_switches(tracer, !counting_is_paused(tracer)))
         return FAIL(error, "the kernel refused the probe on context switches: %s",
                     g_strerror(errno));
     return true;

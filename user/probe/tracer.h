@@ -1,6 +1,7 @@
 /* The loaded BPF programs, and what they send while they run. */
 #pragma once
 
+#include "family_layouts.h"
 #include "probe/groups.h"
 
 #define SLOW_TICKS_KEPT 20
@@ -20,8 +21,10 @@ struct tracer {
     struct ring_buffer *stacks; /* null if they are not wanted */
     struct mapping_event news;  /* the events not yet taken, as one */
     bool has_news, has_throttled;
-    GArray *return_sites; /* struct address_key, of those asked for and not yet taken */
-    GArray *slow_ticks;   /* struct tick_log, the slowest first */
+    GArray *return_sites;  /* struct address_key, of those asked for and not yet taken */
+    GArray *slow_ticks;    /* struct tick_log, the slowest first */
+    GArray *ended_threads; /* struct ended_thread, of those whose rows are still in the kernel */
+    bool needs_switches;
     guint actions_told;
 };
 
@@ -30,6 +33,7 @@ struct tracer_options {
     pid_t other_thread; /* a live one, if the main thread has exited */
     bool from_start;    /* it has run no runtime's code yet */
     bool may_hold;
+    bool is_modest; /* few threads, past its start, and only its runtimes to time */
     bool trace_tasks, time_functions, keep_ticks, keep_timeline, serve_agent, exact;
     int64_t tick_budget_ns;
     ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */
@@ -49,6 +53,9 @@ void tracer_rely_on_guard(const struct tracer *tracer);
 /* Takes an array of struct site. */
 bool tracer_attach(struct tracer *tracer, const struct object *object, const GArray *sites,
                    const struct catalog *catalog, GError **error);
+
+/* Every context switch on the host pays for this probe, so it is in only while it counts. */
+bool tracer_watch_switches(struct tracer *tracer, bool on);
 
 /* True once, after the thread that the probes are tied to has exited or been replaced by exec. */
 bool tracer_take_loss_of_thread(const struct tracer *tracer);

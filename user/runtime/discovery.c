@@ -4,6 +4,8 @@
 #include "fail.h"
 #include "runtime/function_sites.h"
 
+#define MODEST_THREADS 256
+
 static void clear_sighting(void *sighting)
 {
     g_ptr_array_unref(((struct sighting *)sighting)->problems);
@@ -35,6 +37,8 @@ static struct tracer *load_tracer(const struct process *process, const struct wi
     options.time_functions = wishes->functions->len || wishes->tick;
     options.keep_ticks = wishes->tick;
     options.tick_budget_ns = wishes->tick_budget_ns;
+    options.is_modest = !options.from_start && !options.time_functions && !wishes->agent &&
+                        process_thread_count(process) <= MODEST_THREADS;
     return tracer_new(&options, error);
 }
 
@@ -112,7 +116,8 @@ static bool attach(struct discovery *discovery, const struct module *module, con
     if (!tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, error))
         return false;
     /* The kernel accepts probes that it then puts nowhere. */
-    if (process_has_breakpoint(process, module, g_array_index(sites, struct site, 0).address))
+    if (process_byte_state(process, module, g_array_index(sites, struct site, 0).address) !=
+        BYTE_AS_IN_FILE)
         return true;
     if (process->thread != process->pid)
         return FAIL(error, "the main thread has exited during the run. Attach again with -p");
@@ -236,6 +241,7 @@ static void examine(struct discovery *discovery, const struct module *module, bo
         if (holds_runtime(&planning))
             probe_runtime(discovery, module, &planning, late);
     }
+    object_drop_pages(module->object);
 }
 
 bool discovery_would_find_work(struct process *process, const struct module *module,
@@ -289,6 +295,23 @@ void discovery_yield_files(struct discovery *discovery)
         object_release(object);
         g_hash_table_iter_remove(&each);
     }
+}
+
+bool discovery_sees_breakpoints(const struct discovery *discovery)
+{
+    const struct process *process = discovery->process;
+
+    for (guint i = 0; i < discovery->sightings->len; i++) {
+        const struct sighting *sighting = &g_array_index(discovery->sightings, struct sighting, i);
+        const struct module *module = process_newest_module_of(process, sighting->object);
+
+        for (guint j = 0; module && j < sighting->sites->len; j++)
+            if (process_byte_state(process, module,
+                                   g_array_index(sighting->sites, struct site, j).address) ==
+                BYTE_CHANGED)
+                return true;
+    }
+    return false;
 }
 
 void discovery_add_return_sites(struct discovery *discovery)

@@ -55,6 +55,9 @@ void discovery_follow_thread(struct discovery *discovery, bool is_held);
 /* Takes the probes out of the files that someone waits to write to. */
 void discovery_yield_files(struct discovery *discovery);
 
+/* Whether the process still has a breakpoint at any site. It may be another tool's. */
+bool discovery_sees_breakpoints(const struct discovery *discovery);
+
 /* Probes the places that functions have been seen to return to from other code. */
 void discovery_add_return_sites(struct discovery *discovery);
 

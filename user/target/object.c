@@ -4,7 +4,10 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define LARGE_FILE_SIZE (32 << 20)
 
 struct object *object_new(int fd, const char *path)
 {
@@ -37,6 +40,16 @@ void object_free(struct object *object)
     close(object->fd);
     g_free(object->path);
     g_free(object);
+}
+
+void object_drop_pages(const struct object *object)
+{
+    size_t size = 0;
+    char *file = elf_rawfile(object->elf, &size);
+
+    /* If libelf has had to make a copy, one this large is not page-aligned, and the call fails. */
+    if (size > LARGE_FILE_SIZE)
+        madvise(file, size, MADV_DONTNEED);
 }
 
 bool object_was_rewritten(const struct object *object)

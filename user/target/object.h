@@ -43,6 +43,9 @@ struct code {
 struct object *object_new(int fd, const char *path);
 void object_free(struct object *object);
 
+/* Gives back the memory of what has been read. It is read again when needed. */
+void object_drop_pages(const struct object *object);
+
 bool object_was_rewritten(const struct object *object);
 
 /*

@@ -308,6 +308,18 @@ const struct module *process_module_at(const struct process *process, uint32_t i
     return NULL;
 }
 
+const struct module *process_newest_module_of(const struct process *process,
+                                              const struct object *object)
+{
+    for (guint i = process->modules->len; i-- > 0;) {
+        const struct module *module = process->modules->pdata[i];
+
+        if (module->object == object && module->image != NO_IMAGE)
+            return module;
+    }
+    return NULL;
+}
+
 bool process_has_ended(const struct process *process)
 {
     return poll(&(struct pollfd){.fd = process->pidfd, .events = POLLIN}, 1, 0) > 0;
@@ -343,13 +355,14 @@ bool process_code_is_intact(const struct process *process, const struct module *
     return true;
 }
 
-bool process_has_breakpoint(const struct process *process, const struct module *module,
-                            uint64_t address)
+enum byte_state process_byte_state(const struct process *process, const struct module *module,
+                                   uint64_t address)
 {
     uint8_t live;
 
-    return pread(process->memory, &live, 1, (off_t)(module->bias + address)) != 1 ||
-           live == BREAKPOINT || live != *object_bytes(module->object, address).bytes;
+    if (pread(process->memory, &live, 1, (off_t)(module->bias + address)) != 1)
+        return BYTE_UNREADABLE;
+    return live == *object_bytes(module->object, address).bytes ? BYTE_AS_IN_FILE : BYTE_CHANGED;
 }
 
 uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to)
@@ -365,6 +378,13 @@ uint64_t process_lowest_touched(const struct process *process, uint64_t from, ui
         if (pages[i] & (PAGE_PRESENT | PAGE_SWAPPED) && !(pages[i] & PAGE_GUARD))
             return (first + i) * page_size;
     return 0;
+}
+
+int process_thread_count(const struct process *process)
+{
+    g_autofree char *count = status_field(process, "Threads");
+
+    return (int)g_ascii_strtoll(count, NULL, 10);
 }
 
 bool process_has_seccomp_filter(const struct process *process)

@@ -48,6 +48,10 @@ bool process_scan(struct process *process, uint32_t image, GError **error);
 const struct module *process_module_at(const struct process *process, uint32_t image,
                                        uint64_t address);
 
+/* Null if it has been forgotten. */
+const struct module *process_newest_module_of(const struct process *process,
+                                              const struct object *object);
+
 bool process_has_ended(const struct process *process);
 
 /* After news of a hold. The stop may take effect later, and SIGCONT must not overtake it. */
@@ -60,12 +64,19 @@ void process_signal(const struct process *process, int signal);
 bool process_code_is_intact(const struct process *process, const struct module *module,
                             struct code code);
 
-/* Fails only if the byte can be read, and is still the file's. */
-bool process_has_breakpoint(const struct process *process, const struct module *module,
-                            uint64_t address);
+enum byte_state {
+    BYTE_AS_IN_FILE,
+    BYTE_CHANGED,
+    BYTE_UNREADABLE
+};
+
+/* Takes an address in the module's file. */
+enum byte_state process_byte_state(const struct process *process, const struct module *module,
+                                   uint64_t address);
 
 /* The first page in a range that is in memory or swapped out, or 0. */
 uint64_t process_lowest_touched(const struct process *process, uint64_t from, uint64_t to);
 
+int process_thread_count(const struct process *process);
 bool process_has_seccomp_filter(const struct process *process);
 bool process_has_shadow_stack(const struct process *process);
