@@ -217,3 +217,10 @@ test_awkward_two_bpfprofs_watch_one_target_and_one_may_leave() {
     cp last.json profile.json
     expect_exact_calls
 }
+
+test_awkward_a_scheduler_beside_a_gpu_runtime_is_counted_under_any_name() {
+    cp "$(library_of tbb_steals libtbb)" renamed.so
+    profile_late env LD_PRELOAD='libOpenCL.so.1 ./renamed.so' tbb_steals
+    grep -q 'found TBB in .*renamed' stderr
+    expect_exact_steals tbb
+}

@@ -25,7 +25,8 @@ test_a_scripts_children_miss_no_call() {
         timeout 60 sh -c "tbb_steals >third; true"; wait'
     cat first second third >truth
     expect_exact_launches
-    expect_exact_steals tbb
+    # It notes no steal while it warms up.
+    expect ".schedulers[0].steals >= $(grep -c '^steal' truth)"
     expect_no_gaps
     grep -qx 'interruptions 0' truth
     expect '.threads[] | select(.name == "opencl_dlopen").functions[0].calls == 101'

@@ -190,7 +190,7 @@ static pthread_t start_thread(void *(*body)(void *), void *argument)
     return thread;
 }
 
-/* Takes how many live throughout, and how many come and go. */
+/* Takes how many live throughout, how many come and go, and perhaps how many calls to add. */
 static void threads(void)
 {
     static pthread_barrier_t end;
@@ -203,6 +203,7 @@ static void threads(void)
         start_thread(call_once, &end);
     for (int i = 0; i < number(1); i++)
         pthread_join(start_thread(call_once, NULL), NULL);
+    make_calls(arguments[2] ? number(2) : 0);
     pthread_barrier_wait(&end);
     fflush(stdout);
 }
@@ -260,6 +261,21 @@ static void execs_from_thread(void)
     pthread_join(start_thread(exec_again, NULL), NULL);
 }
 
+__attribute__((noinline)) static void spin_then_sleep(void)
+{
+    puts("spinning");
+    while (access("sleep_now", F_OK))
+        continue;
+    puts("sleeping");
+    getchar();
+}
+
+static void spins(void)
+{
+    await_go();
+    spin_then_sleep();
+}
+
 static void second_thread(void)
 {
     open_opencl("libOpenCL.so.1");
@@ -285,6 +301,7 @@ int main(int argc, char **argv)
         {"loses_main_thread_later", loses_main_thread_later},
         {"execs_from_thread", execs_from_thread},
         {"reloads", reloads},
+        {"spins", spins},
         {"second_thread", second_thread},
     };
 

@@ -167,6 +167,7 @@ void member_stop(struct member *member)
     member->has_stopped = true;
     counting_stop(member->discovery->tracer);
     observer_follow_counting(member->observer);
+    groups_begin_removal(member->discovery->tracer->groups);
 }
 
 void member_drain(struct member *member)
@@ -177,7 +178,6 @@ void member_drain(struct member *member)
     member_release(member);
     tracer_take_stacks(member->discovery->tracer);
     observer_finish(member->observer);
-    groups_begin_removal(member->discovery->tracer->groups);
 }
 
 struct profile *member_profile(const struct member *member, GError **error)

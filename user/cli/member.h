@@ -54,9 +54,9 @@ void member_add_waits(const struct member *member, GArray *waits);
 void member_tend(struct member *member);
 void member_release(struct member *member);
 
-/* Figures stand still once handlers that are running now have ended: see counting_settle(). */
+/* Also begins to remove the probes. Figures stand still after counting_settle(). */
 void member_stop(struct member *member);
-/* After that, takes the last of what the kernel has sent, and begins to remove the probes. */
+/* After that, takes the last of what the kernel has sent. */
 void member_drain(struct member *member);
 
 struct profile *member_profile(const struct member *member, GError **error);

@@ -16,6 +16,17 @@
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
+/* Else a file of bpfprof's would take a closed stream's place. A command still finds it closed. */
+static void fill_closed_streams(void)
+{
+    int filler;
+
+    do
+        filler = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (filler >= 0 && filler <= STDERR_FILENO);
+    close(filler);
+}
+
 /* After the fork, so that a command inherits none of this. */
 static void prepare_self(void)
 {
@@ -99,6 +110,7 @@ int profile_command(int argc, char **argv)
     g_auto(Options) options;
     struct child child;
 
+    fill_closed_streams();
     options_parse_profile(argc, argv, &options);
 
     g_autoptr(GError) error = NULL;

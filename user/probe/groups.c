@@ -23,6 +23,7 @@ struct groups {
     GPtrArray *closers; /* threads that remove the links of earlier generations */
     struct links spare;
     bool lacks_main_thread;
+    struct bpfprof_bpf *latecomer; /* holds the schedulers' program, if that was loaded later */
 };
 
 enum link_type one_ended(enum link_type type)
@@ -63,8 +64,9 @@ struct groups *groups_new(const struct bpfprof_bpf *bpf, enum link_type type, pi
 {
     struct groups *groups = g_new(struct groups, 1);
 
-    *groups = (struct groups){
-        bpf, type, pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(), links_new(), false};
+    *groups =
+        (struct groups){bpf,         type,  pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(),
+                        links_new(), false, NULL};
     return groups;
 }
 
@@ -86,7 +88,34 @@ void groups_free(struct groups *groups)
         g_thread_join(groups->closers->pdata[i]);
     g_ptr_array_unref(groups->all);
     g_ptr_array_unref(groups->closers);
+    bpfprof_bpf__destroy(groups->latecomer);
     g_free(groups);
+}
+
+/* From a second copy of the object, which shares all of the first one's maps. */
+bool groups_load_for_schedulers(struct groups *groups)
+{
+    if (groups->latecomer || bpf_program__autoload(program_for(groups->bpf, SITE_SCHEDULER)))
+        return true;
+
+    struct bpfprof_bpf *copy = bpfprof_bpf__open();
+    struct bpf_map *map = NULL, *original = NULL;
+    bool shares = copy;
+
+    while (shares && (map = bpf_object__next_map(copy->obj, map))) {
+        original = bpf_object__next_map(groups->bpf->obj, original);
+        shares = bpf_map__reuse_fd(map, bpf_map__fd(original)) == 0;
+    }
+    for (struct bpf_program *program = NULL;
+         shares && (program = bpf_object__next_program(copy->obj, program));)
+        bpf_program__set_autoload(program, program == program_for(copy, SITE_SCHEDULER));
+    if (shares)
+        link_prepare_program(program_for(copy, SITE_SCHEDULER), one_ended(groups->type));
+    if (shares && bpf_object__load(copy->obj) == 0)
+        groups->latecomer = copy;
+    else
+        bpfprof_bpf__destroy(copy);
+    return groups->latecomer;
 }
 
 static int attach_calls(const struct groups *groups, struct probe_set *probes, struct links *links)
@@ -126,7 +155,11 @@ static int attach_group(const struct groups *groups, struct probe_group *group)
     }
     if (sites->kind == SITE_CALL)
         return attach_calls(groups, &probes, &group->links);
-    return link_attach(program_for(groups->bpf, sites->kind), one_ended(groups->type), &probes,
+
+    const struct bpfprof_bpf *holder =
+        sites->kind == SITE_SCHEDULER && groups->latecomer ? groups->latecomer : groups->bpf;
+
+    return link_attach(program_for(holder, sites->kind), one_ended(groups->type), &probes,
                        &group->links);
 }
 

@@ -20,6 +20,9 @@ void groups_free(struct groups *groups);
 void groups_prepare_programs(const struct bpfprof_bpf *bpf, enum link_type type,
                              bool for_functions);
 
+/* Does nothing unless the first load has left that program out. */
+bool groups_load_for_schedulers(struct groups *groups);
+
 /* Takes an array of struct site. Returns 0 or a negative errno. */
 int groups_attach(struct groups *groups, const struct object *object, const GArray *sites);
 

@@ -149,6 +149,7 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
         return explain_load_failure(errno, error);
     configure(bpf, options);
     groups_prepare_programs(bpf, tracer->link_type, options->time_functions);
+    bpf_program__set_autoload(bpf->progs.scheduler_event, !options->expects_no_scheduler);
     if (bpfprof_bpf__load(bpf) || bpfprof_bpf__attach(bpf))
         return explain_load_failure(errno, error);
     tracer->groups =
@@ -221,6 +222,8 @@ static bool prepare_for(struct tracer *tracer, enum site_kind kind, GError **err
     tracer->needs_switches |= kind == SITE_CALL || kind == SITE_FUNCTION ||
                               (kind == SITE_SCHEDULER && bpf->rodata->trace_tasks);
     bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
+    if (kind == SITE_SCHEDULER && !groups_load_for_schedulers(tracer->groups))
+        return explain_load_failure(errno, error);
     if (kind != SITE_LOADER_HOOK && !bpf->bss->trap_ns[0] &&
         !measure_traps(trial_of(tracer), groups_spare_links(tracer->groups),
                        (uint64_t *)bpf->bss->trap_ns))

@@ -33,7 +33,8 @@ struct tracer_options {
     pid_t other_thread; /* a live one, if the main thread has exited */
     bool from_start;    /* it has run no runtime's code yet */
     bool may_hold;
-    bool is_modest; /* few threads, past its start, and only its runtimes to time */
+    bool expects_no_scheduler; /* then its program is verified only if one turns up */
+    bool is_modest;            /* few threads, past its start, and only its runtimes to time */
     bool trace_tasks, time_functions, keep_ticks, keep_timeline, serve_agent, exact;
     int64_t tick_budget_ns;
     ring_buffer_sample_fn take_stack; /* null if stacks are not wanted */

@@ -24,7 +24,23 @@ const char *const *runtime_markers(void)
     return markers;
 }
 
-static struct tracer *load_tracer(const struct process *process, const struct wishes *wishes,
+/* By the files' names alone, which is quick. A wrong guess costs only some time. */
+static bool seems_to_use_only_a_gpu(struct process *process)
+{
+    bool has_gpu = false;
+
+    process_scan(process, 0, NULL);
+    for (guint i = 0; i < process->objects->len; i++) {
+        const char *path = ((struct object *)process->objects->pdata[i])->path;
+
+        if (strstr(path, "libtbb") || strstr(path, "omp.") || strstr(path, "omp-"))
+            return false;
+        has_gpu |= strstr(path, "libOpenCL") || strstr(path, "libamdhip");
+    }
+    return has_gpu;
+}
+
+static struct tracer *load_tracer(struct process *process, const struct wishes *wishes,
                                   struct tracer_options options, GError **error)
 {
     options.pid = process->pid;
@@ -39,6 +55,8 @@ static struct tracer *load_tracer(const struct process *process, const struct wi
     options.tick_budget_ns = wishes->tick_budget_ns;
     options.is_modest = !options.from_start && !options.time_functions && !wishes->agent &&
                         process_thread_count(process) <= MODEST_THREADS;
+    options.expects_no_scheduler =
+        !options.from_start && !wishes->tasks && seems_to_use_only_a_gpu(process);
     return tracer_new(&options, error);
 }
 
