@@ -93,6 +93,27 @@ int loader_hook(struct pt_regs *ctx)
     return 0;
 }
 
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, PAGE_SIZE);
+} forks SEC(".maps");
+
+/* Set from a fork until user space is about to clear the child of breakpoints. */
+volatile bool sweep_is_due;
+
+SEC("tp_btf/sched_process_fork")
+int process_fork(u64 *arguments)
+{
+    struct task_struct *parent = (struct task_struct *)arguments[0],
+                       *child = (struct task_struct *)arguments[1];
+
+    if (!sweep_is_due && child->mm != parent->mm && is_target(parent)) {
+        sweep_is_due = true;
+        bpf_ringbuf_output(&forks, &image, sizeof(image), 0);
+    }
+    return 0;
+}
+
 SEC("tp_btf/sched_process_exec")
 int process_exec(u64 *arguments)
 {

@@ -10,4 +10,20 @@ $(BUILD)/user/probe/scout.o $(BUILD)/tidy/user/probe/scout.c.ok: $(BUILD)/scout.
 
 -include $(BUILD)/scout.bpf.d
 
-test-programs: $(OUT)/subjects/lifecycles $(OUT)/subjects/opencl_stub.so
+test-programs: $(OUT)/subjects/lifecycles $(OUT)/subjects/opencl_stub.so $(OUT)/subjects/i386_program
+
+$(OUT)/subjects/i386_program: tests/subjects/i386_program.S
+	$(call quiet,CC) $(CC) -m32 -nostdlib -static $< -o $@
+
+# Debian 12 has this kernel beside its own.
+ifneq ($(filter e2e test%,$(MAKECMDGOALS)),)
+KERNEL_6_12 := $(shell apt-cache depends linux-image-6.12-cloud-amd64 2>/dev/null | \
+	awk '/Depends/ { print $$2; exit }')
+e2e: $(if $(KERNEL_6_12),$(OUT)/vmlinuz-6.12)
+endif
+
+$(OUT)/vmlinuz-6.12:
+	$(call quiet,KERNEL) mkdir -p $@.deb && cd $@.deb && \
+		apt-get -qq -o APT::Sandbox::User=root download $(KERNEL_6_12) && \
+		dpkg-deb --fsys-tarfile *.deb | tar -xO --wildcards './boot/vmlinuz-*' >../$(@F) && \
+		cd .. && rm -r $(@F).deb

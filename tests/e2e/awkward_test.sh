@@ -224,3 +224,10 @@ test_awkward_a_scheduler_beside_a_gpu_runtime_is_counted_under_any_name() {
     grep -q 'found TBB in .*renamed' stderr
     expect_exact_steals tbb
 }
+
+test_awkward_a_program_for_another_processor_is_named_as_such() {
+    start_subject i386_program
+    expect_failure 1 '32-bit.*probes only x86-64' bpfprof -p "$subject"
+    profile_from_start i386_program
+    expect 'any(.findings[]; .message | contains("probes only x86-64"))'
+}

@@ -107,3 +107,18 @@ test_a_held_child_runs_on_when_bpfprof_is_killed() {
     has_left_nothing() { ! pgrep -g "$subject" -r R,S,T; }
     await has_left_nothing
 }
+
+test_a_held_child_survives_the_end_of_its_parent() {
+    profile_from_start sh -c 'lifecycles abandons_child | cat'
+    expect_exact_calls
+}
+
+test_a_child_that_is_not_followed_is_cleared_of_breakpoints() {
+    start_subject lifecycles forks_worker
+    attach
+    go
+    await grep -q '^worker' truth
+    await expect_pristine_code "$(sed -n 's/^worker //p' truth)" libOpenCL
+    finish
+    expect_exact_calls
+}

@@ -112,6 +112,34 @@ static void vforks(void)
     }
 }
 
+/* The child stays for a while, and says who it is. */
+static void forks_worker(void)
+{
+    open_opencl("libOpenCL.so.1");
+    await_go();
+
+    pid_t child = fork();
+
+    if (!child) {
+        printf("worker %d\n", getpid());
+        _exit(getchar() != EOF);
+    }
+    reap(child, 0);
+    make_calls(3);
+}
+
+/* Leaves a child, in a process group of its own, while that is getting its probes. */
+static void abandons_child(void)
+{
+    if (!fork()) {
+        setpgid(0, 0);
+        open_opencl("libOpenCL.so.1");
+        make_calls(7);
+        _exit(0);
+    }
+    usleep(100000);
+}
+
 /* As a shell with job control does, and from before the child can run. */
 static void waits_for_stops(void)
 {
@@ -292,6 +320,8 @@ int main(int argc, char **argv)
         {"counts_stops", counts_stops},
         {"forks", forks},
         {"vforks", vforks},
+        {"forks_worker", forks_worker},
+        {"abandons_child", abandons_child},
         {"execs", execs},
         {"waits_for_stops", waits_for_stops},
         {"reopens", reopens},

@@ -1,9 +1,12 @@
 #include "cli/family.h"
 
+#include <unistd.h>
+
 #include "cli/terminal.h"
 #include "collect/collect.h"
 #include "monotonic.h"
 #include "probe/counting.h"
+#include "probe/hold_guard.h"
 #include "profile/one_run.h"
 #include "report/units.h"
 
@@ -167,23 +170,31 @@ static bool is_member(const struct family *family, pid_t pid)
     return false;
 }
 
+static void admit(struct family *family, const struct descendant_news *news)
+{
+    const pid_t pid = (pid_t)news->pid, group = news->held ? getpgid(pid) : -1;
+    const pid_t anchor =
+        group > 0 && group != getpgrp() && getsid(pid) == getsid(0) ? anchor_drop(group) : 0;
+    struct member *member = descendants_admit(&family->descendants, news, family->options);
+
+    if (member) {
+        g_ptr_array_add(family->members, member);
+        if (family->start_ns)
+            start_member(family, member);
+        member_release(member);
+    }
+    anchor_lift(anchor);
+}
+
 static void admit_descendants(struct family *family)
 {
     g_autoptr(GArray) all = scout_take_news(family->descendants.scout);
 
     for (guint i = 0; i < all->len; i++) {
         const struct descendant_news *news = &g_array_index(all, struct descendant_news, i);
-        struct member *member =
-            is_member(family, (pid_t)news->pid)
-                ? NULL
-                : descendants_admit(&family->descendants, news, family->options);
 
-        if (!member)
-            continue;
-        g_ptr_array_add(family->members, member);
-        if (family->start_ns)
-            start_member(family, member);
-        member_release(member);
+        if (!is_member(family, (pid_t)news->pid))
+            admit(family, news);
     }
 }
 

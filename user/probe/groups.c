@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "probe/skeleton.h"
+#include "probe/sweeper.h"
 
 /* Long enough for the short calls that an old link saw begin to return through it. */
 #define OVERLAP_US 10000
@@ -21,6 +22,7 @@ struct groups {
     bool may_throttle;
     GPtrArray *all;
     GPtrArray *closers; /* threads that remove the links of earlier generations */
+    GThreadPool *sweeper;
     struct links spare;
     bool lacks_main_thread;
     struct bpfprof_bpf *latecomer; /* holds the schedulers' program, if that was loaded later */
@@ -64,9 +66,14 @@ struct groups *groups_new(const struct bpfprof_bpf *bpf, enum link_type type, pi
 {
     struct groups *groups = g_new(struct groups, 1);
 
-    *groups =
-        (struct groups){bpf,         type,  pid, may_throttle, g_ptr_array_new(), g_ptr_array_new(),
-                        links_new(), false, NULL};
+    *groups = (struct groups){bpf,
+                              type,
+                              pid,
+                              may_throttle,
+                              g_ptr_array_new(),
+                              g_ptr_array_new(),
+                              g_thread_pool_new(sweep_run, NULL, 1, false, NULL),
+                              .spare = links_new()};
     return groups;
 }
 
@@ -84,6 +91,7 @@ void groups_free(struct groups *groups)
     for (guint i = 0; i < groups->all->len; i++)
         free_group(groups->all->pdata[i], &groups->spare);
     links_free(&groups->spare);
+    g_thread_pool_free(groups->sweeper, false, true);
     for (guint i = 0; i < groups->closers->len; i++)
         g_thread_join(groups->closers->pdata[i]);
     g_ptr_array_unref(groups->all);
@@ -134,6 +142,13 @@ static int attach_calls(const struct groups *groups, struct probe_set *probes, s
     return status ?: link_attach(bpf->progs.call_entry, groups->type, probes, links);
 }
 
+static uint64_t offset_of(const struct probe_group *group, guint index)
+{
+    const uint64_t address = g_array_index(group->sites, struct site, index).address;
+
+    return object_file_offset(group->object, object_bytes(group->object, address).bytes);
+}
+
 static int attach_group(const struct groups *groups, struct probe_group *group)
 {
     const guint count = group->sites->len;
@@ -149,8 +164,7 @@ static int attach_group(const struct groups *groups, struct probe_group *group)
         struct site site = sites[count - 1 - i];
 
         site.cookie.generation = group->generation;
-        offsets[i] =
-            object_file_offset(group->object, object_bytes(group->object, site.address).bytes);
+        offsets[i] = offset_of(group, count - 1 - i);
         cookies[i] = site.cookie.word;
     }
     if (sites->kind == SITE_CALL)
@@ -248,6 +262,35 @@ void groups_throttle(struct groups *groups)
         else
             links_take(&group->links, &old);
     }
+}
+
+void groups_sweep_children(struct groups *groups)
+{
+    /* A perf event clears a child at its first hit. Without a main thread, no link wants any. */
+    if (groups->type == LINK_PERF_EVENT || groups->lacks_main_thread)
+        return;
+
+    struct sweep *sweep = NULL;
+
+    for (guint i = 0; i < groups->all->len; i++) {
+        const struct probe_group *group = groups->all->pdata[i];
+        const guint count = group->sites->len;
+        g_autofree uint64_t *offsets = g_new(uint64_t, count);
+
+        if (!count || g_array_index(group->sites, struct site, 0).kind == SITE_LOADER_HOOK)
+            continue;
+        for (guint site = 0; site < count; site++)
+            offsets[site] = offset_of(group, site);
+        sweep = sweep
+                    ?: sweep_new((struct trial){groups->bpf->progs.do_nothing, LINK_MULTI},
+                                 groups->pid, (volatile bool *)&groups->bpf->bss->sweep_is_due);
+        sweep_add(sweep,
+                  &(struct probe_set){group->object->fd, .count = count, .offsets = offsets});
+    }
+    if (sweep)
+        g_thread_pool_push(groups->sweeper, sweep, NULL);
+    else
+        groups->bpf->bss->sweep_is_due = false;
 }
 
 void groups_remove(struct groups *groups, const struct object *object)

@@ -29,6 +29,9 @@ int groups_attach(struct groups *groups, const struct object *object, const GArr
 /* Takes out the probes of the subjects whose meters are off. */
 void groups_throttle(struct groups *groups);
 
+/* Soon clears the breakpoints from the children that the target has forked. */
+void groups_sweep_children(struct groups *groups);
+
 /* Takes out an object's probes, and waits until they are gone. */
 void groups_remove(struct groups *groups, const struct object *object);
 

@@ -38,20 +38,32 @@ static void close_all_but(int one, int other)
     close_range(high + 1, ~0U, 0);
 }
 
-/*
- * When a process group with a stopped member loses its last parent outside itself, the kernel sends
- * it SIGHUP. A child of the guard's in bpfprof's group keeps bpfprof's death from causing that.
- */
-static pid_t anchor_group(pid_t group)
+pid_t anchor_drop(pid_t group)
 {
-    const pid_t guard = getpid(), anchor = fork();
+    const pid_t parent = getpid();
+    sigset_t all, before;
 
-    if (anchor)
-        return anchor;
-    close_range(0, ~0U, 0);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == guard && setpgid(0, group) == 0)
-        pause();
-    _exit(0);
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+
+    const pid_t anchor = fork();
+
+    if (!anchor) {
+        close_range(0, ~0U, 0);
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent)
+            pause();
+        _exit(0);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (anchor > 0)
+        setpgid(anchor, group);
+    return anchor;
+}
+
+void anchor_lift(pid_t anchor)
+{
+    if (anchor > 0 && kill(anchor, SIGKILL) == 0)
+        waitpid(anchor, NULL, 0);
 }
 
 static void wake_all(int pids)
@@ -76,7 +88,8 @@ G_NORETURN static void run_guard(int pids, int bpfprof)
     close_all_but(pids, bpfprof);
     setpgid(0, 0);
 
-    const pid_t anchor = anchor_group(group);
+    /* bpfprof may be all that ties its group to the session. */
+    const pid_t anchor = anchor_drop(group);
 
     sigfillset(&all_but_dismissal);
     sigdelset(&all_but_dismissal, DISMISSAL);
@@ -86,8 +99,7 @@ G_NORETURN static void run_guard(int pids, int bpfprof)
         g_usleep(GRACE_US);
         wake_all(pids);
     }
-    if (anchor > 0 && kill(anchor, SIGKILL) == 0)
-        waitpid(anchor, NULL, 0);
+    anchor_lift(anchor);
     _exit(0);
 }
 

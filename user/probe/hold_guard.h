@@ -16,3 +16,10 @@ bool hold_guard_start(struct hold_guard *guard, int pids);
 
 /* Once nothing is held, and nothing can be. */
 void hold_guard_dismiss(struct hold_guard *guard);
+
+/*
+ * When a process group with a stopped member loses its last parent in another group of the session,
+ * the kernel sends it SIGHUP. An anchor is an idle child in that group, which prevents that.
+ */
+pid_t anchor_drop(pid_t group);
+void anchor_lift(pid_t anchor);

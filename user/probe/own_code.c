@@ -12,6 +12,7 @@
 #include "monotonic.h"
 #include "numbers.h"
 #include "target/object.h"
+#include "target/x86.h"
 
 #define TRAP_ROUNDS 31
 #define HITS_IN_ROUND 8
@@ -21,12 +22,12 @@ extern const char __executable_start[]; /* NOLINT(bugprone-reserved-identifier,c
 
 __attribute__((naked)) static void starts_emulated(void)
 {
-    __asm__("push %rbx; pop %rbx; ret");
+    __asm__(EMULATED_FUNCTION);
 }
 
 __attribute__((naked)) static void starts_stepped(void)
 {
-    __asm__("xor %eax, %eax; ret");
+    __asm__(STEPPED_FUNCTION);
 }
 
 static void (*const volatile probed_functions[2])(void) = {starts_emulated, starts_stepped};

@@ -59,6 +59,12 @@ static int note_notice(void *context, void *data, size_t size G_GNUC_UNUSED)
     return 0;
 }
 
+static int note_fork(void *context, void *data G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)
+{
+    groups_sweep_children(((struct tracer *)context)->groups);
+    return 0;
+}
+
 static int note_ended_thread(void *context, void *data, size_t size G_GNUC_UNUSED)
 {
     g_array_append_vals(((struct tracer *)context)->ended_threads, data, 1);
@@ -132,6 +138,28 @@ static void configure(const struct bpfprof_bpf *bpf, const struct tracer_options
     size_tables(bpf, options);
 }
 
+static bool open_buffers(struct tracer *tracer, const struct tracer_options *options)
+{
+    const struct bpfprof_bpf *bpf = tracer->bpf;
+    const struct {
+        const struct bpf_map *map;
+        ring_buffer_sample_fn take;
+    } others[] = {{bpf->maps.notices, note_notice},
+                  {bpf->maps.forks, note_fork},
+                  {bpf->maps.ended_threads, note_ended_thread},
+                  {bpf->maps.slow_ticks, note_slow_tick}};
+
+    tracer->events =
+        ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
+    for (size_t i = 0; tracer->events && i < G_N_ELEMENTS(others); i++)
+        if (ring_buffer__add(tracer->events, bpf_map__fd(others[i].map), others[i].take, tracer))
+            return false;
+    if (options->take_stack)
+        tracer->stacks = ring_buffer__new(bpf_map__fd(bpf->maps.stack_samples), options->take_stack,
+                                          options->stack_context, NULL);
+    return tracer->events && (tracer->stacks || !options->take_stack);
+}
+
 static bool load(struct tracer *tracer, const struct tracer_options *options, GError **error)
 {
     libbpf_set_print(print_libbpf_message);
@@ -154,19 +182,7 @@ static bool load(struct tracer *tracer, const struct tracer_options *options, GE
         return explain_load_failure(errno, error);
     tracer->groups =
         groups_new(bpf, tracer->link_type, (pid_t)bpf->bss->probed_thread, !options->exact);
-    tracer->events =
-        ring_buffer__new(bpf_map__fd(bpf->maps.mapping_events), note_news, tracer, NULL);
-    if (options->take_stack)
-        tracer->stacks = ring_buffer__new(bpf_map__fd(bpf->maps.stack_samples), options->take_stack,
-                                          options->stack_context, NULL);
-    return (tracer->events && (tracer->stacks || !options->take_stack) &&
-            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.notices), note_notice, tracer) ==
-                0 &&
-            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.ended_threads),
-                             note_ended_thread, tracer) == 0 &&
-            ring_buffer__add(tracer->events, bpf_map__fd(bpf->maps.slow_ticks), note_slow_tick,
-                             tracer) == 0) ||
-           explain_load_failure(errno, error);
+    return open_buffers(tracer, options) || explain_load_failure(errno, error);
 }
 
 struct tracer *tracer_new(const struct tracer_options *options, GError **error)

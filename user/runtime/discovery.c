@@ -326,7 +326,7 @@ bool discovery_sees_breakpoints(const struct discovery *discovery)
         for (guint j = 0; module && j < sighting->sites->len; j++)
             if (process_byte_state(process, module,
                                    g_array_index(sighting->sites, struct site, j).address) ==
-                BYTE_CHANGED)
+                BYTE_IS_BREAKPOINT)
                 return true;
     }
     return false;

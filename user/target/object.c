@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "target/x86.h"
+
 #define LARGE_FILE_SIZE (32 << 20)
 
 struct object *object_new(int fd, const char *path)
@@ -20,7 +22,7 @@ struct object *object_new(int fd, const char *path)
 
     const Elf64_Ehdr *header = elf64_getehdr(object->elf);
 
-    if (header && header->e_machine == EM_X86_64)
+    if (header && header->e_machine == PROCESSOR_IN_ELF)
         return object;
     object_free(object);
     return NULL;

@@ -11,11 +11,11 @@
 
 #include "fail.h"
 #include "monotonic.h"
+#include "target/x86.h"
 
 #define LONGEST_STOP_DELAY_NS (NS_PER_SECOND / 10)
 #define STOP_POLL_US 20
 #define NO_IMAGE UINT32_MAX
-#define BREAKPOINT 0xcc
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
 #define PAGE_GUARD (1ULL << 58)
@@ -264,6 +264,17 @@ void process_forget_rewritten(struct process *process)
             process_forget(process, object->data);
 }
 
+static bool runs_foreign_program(const struct process *process)
+{
+    const int program = openat(process->proc_dir, "exe", O_RDONLY | O_CLOEXEC);
+    Elf32_Ehdr header; /* which begins as the 64-bit one does */
+    const bool is_read = pread(program, &header, sizeof(header), 0) == sizeof(header);
+
+    close(program);
+    return is_read &&
+           (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != PROCESSOR_IN_ELF);
+}
+
 bool process_scan(struct process *process, uint32_t image, GError **error)
 {
     process_find_live_thread(process);
@@ -293,7 +304,13 @@ bool process_scan(struct process *process, uint32_t image, GError **error)
     for (char **line = lines; *line; line++)
         if (parse_code_mapping(*line, &mapping))
             add_module(process, &mapping, image, cause ? NULL : &cause);
-    return !cause || FAIL(error, "%s", cause->message);
+    if (cause)
+        return FAIL(error, "%s", cause->message);
+    return !runs_foreign_program(process) ||
+           FAIL(error,
+                "%s (pid %d) is a 32-bit program, or one for another processor. bpfprof probes "
+                "only " PROCESSOR_NAME " code",
+                process->name, process->pid);
 }
 
 const struct module *process_module_at(const struct process *process, uint32_t image,
@@ -362,6 +379,8 @@ enum byte_state process_byte_state(const struct process *process, const struct m
 
     if (pread(process->memory, &live, 1, (off_t)(module->bias + address)) != 1)
         return BYTE_UNREADABLE;
+    if (live == BREAKPOINT)
+        return BYTE_IS_BREAKPOINT;
     return live == *object_bytes(module->object, address).bytes ? BYTE_AS_IN_FILE : BYTE_CHANGED;
 }
 
@@ -396,7 +415,7 @@ bool process_has_seccomp_filter(const struct process *process)
 
 bool process_has_shadow_stack(const struct process *process)
 {
-    g_autofree char *features = status_field(process, "x86_Thread_features");
+    g_autofree char *features = status_field(process, SHADOW_STACK_FIELD);
 
-    return strstr(features, "shstk");
+    return strstr(features, SHADOW_STACK_WORD);
 }

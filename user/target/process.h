@@ -66,6 +66,7 @@ bool process_code_is_intact(const struct process *process, const struct module *
 
 enum byte_state {
     BYTE_AS_IN_FILE,
+    BYTE_IS_BREAKPOINT,
     BYTE_CHANGED,
     BYTE_UNREADABLE
 };
