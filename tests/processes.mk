@@ -27,3 +27,8 @@ $(OUT)/vmlinuz-6.12:
 		apt-get -qq -o APT::Sandbox::User=root download $(KERNEL_6_12) && \
 		dpkg-deb --fsys-tarfile *.deb | tar -xO --wildcards './boot/vmlinuz-*' >../$(@F) && \
 		cd .. && rm -r $(@F).deb
+
+.PHONY: test-endurance
+ENDURANCE_SECONDS ?= 600
+test-endurance: all $(OUT)/subjects/full_load
+	@BUILD=$(BUILD) tests/e2e/endurance.sh $(ENDURANCE_SECONDS)

@@ -169,7 +169,8 @@ void options_clear(struct options *options)
 void options_parse_profile(int argc, char **argv, struct options *options)
 {
     static const struct argp_option list[] = {
-        {"pid", 'p', "PID[,PID...]", 0, "Attach to these running processes; repeatable", 0},
+        {"pid", 'p', "PID", 0, "Attach to this running process; repeatable, or a list with commas",
+         0},
         {"children", OPTION_CHILDREN, NULL, 0,
          "With -p, also their descendants, present and future. A command's are always followed", 0},
         {"duration", 'd', "TIME", 0, "Stop after 10, 2.5s, 500ms or 5m", 0},
