@@ -19,10 +19,25 @@
 #define WUNTRACED 2
 #define PIDTYPE_PGID 2
 
+/*
+ * A tracer for each fork would be slow for a program that forks only to call exec. After so many
+ * such forks in a row, the next ones are given some time to do the same.
+ */
+#define EXECS_TO_WAIT_AFTER 8
+#define TIME_TO_EXEC_NS 20000000
+
+/* Of a process that was forked with probed code, until it calls exec. */
+enum fork_state {
+    NOT_FORKED,
+    FORK_TO_ANNOUNCE,
+    FORK_GIVEN_TIME,
+    FORK_ANNOUNCED,
+};
+
 struct relative {
     u32 pid;
     bool borrows_memory; /* from vfork to exec */
-    bool has_probed_code;
+    u8 fork_state;
     bool waits_for_stops;
 };
 
@@ -41,6 +56,8 @@ const volatile bool may_signal_anyone;
 
 bool has_descendants;
 u64 descendants_lost;
+u32 execs_in_a_row;
+u64 forks_given_time; /* that have neither called exec nor been announced */
 
 ALWAYS_INLINE struct relative *relative_with(int id)
 {
@@ -153,6 +170,12 @@ ALWAYS_INLINE void look_at_code(struct task_struct *task, u32 pid, u64 address)
              verdict || stop_goes_unnoticed(task) || library_may_hold_runtime(mapping.file_start));
 }
 
+ALWAYS_INLINE void announce_fork(struct relative *relative, bool hold)
+{
+    relative->fork_state = FORK_ANNOUNCED;
+    announce(&(struct descendant_news){.pid = relative->pid, .reason = DESCENDANT_FORKED}, hold);
+}
+
 /* Every page fault on the host comes here, so those of other processes leave at once. */
 SEC("tp_btf/page_fault_user")
 int page_fault(u64 *arguments)
@@ -163,12 +186,15 @@ int page_fault(u64 *arguments)
     if (!relative || relative->borrows_memory)
         return 0;
     /* A forked child's first write to its stack is a fault. */
-    if (relative->has_probed_code) {
-        relative->has_probed_code = false;
-        announce(&(struct descendant_news){.pid = relative->pid, .reason = DESCENDANT_FORKED},
-                 true);
-    } else if (!fault_is_a_write(arguments) && mark_of(relative->pid) < MARK_TRACED) {
-        look_at_code(task, relative->pid, fault_address(arguments));
+    if (relative->fork_state == FORK_TO_ANNOUNCE) {
+        announce_fork(relative, true);
+    } else if (relative->fork_state != FORK_GIVEN_TIME) {
+        if (!fault_is_a_write(arguments) && mark_of(relative->pid) < MARK_TRACED)
+            look_at_code(task, relative->pid, fault_address(arguments));
+    } else if (bpf_ktime_get_ns() - task->start_time > TIME_TO_EXEC_NS) {
+        __sync_fetch_and_add(&forks_given_time, -1);
+        execs_in_a_row = 0;
+        announce_fork(relative, false);
     }
     return 0;
 }
@@ -183,9 +209,13 @@ int process_fork(u64 *arguments)
     if (!relative)
         return 0;
 
-    const struct relative born = {visible_id(child), child->mm == parent->mm,
-                                  mark_of(relative->pid) == MARK_WORKING, false};
+    struct relative born = {.pid = visible_id(child), .borrows_memory = child->mm == parent->mm};
 
+    if (!born.borrows_memory &&
+        (mark_of(relative->pid) == MARK_WORKING || relative->fork_state == FORK_GIVEN_TIME))
+        born.fork_state = execs_in_a_row < EXECS_TO_WAIT_AFTER ? FORK_TO_ANNOUNCE : FORK_GIVEN_TIME;
+    if (born.fork_state == FORK_GIVEN_TIME)
+        __sync_fetch_and_add(&forks_given_time, 1);
     bpf_map_delete_elem(&marks, &born.pid);
     add_relative(child->tgid, &born);
     has_descendants = true;
@@ -197,8 +227,13 @@ int process_exec(void *ctx __attribute__((unused)))
 {
     struct relative *relative = relative_with(bpf_get_current_task_btf()->tgid);
 
-    if (relative)
-        *relative = (struct relative){.pid = relative->pid};
+    if (!relative)
+        return 0;
+    if (relative->fork_state == FORK_GIVEN_TIME)
+        __sync_fetch_and_add(&forks_given_time, -1);
+    if (relative->fork_state && execs_in_a_row < EXECS_TO_WAIT_AFTER)
+        execs_in_a_row++;
+    *relative = (struct relative){.pid = relative->pid};
     return 0;
 }
 
@@ -221,6 +256,8 @@ int process_exit(void *ctx __attribute__((unused)))
     const struct relative *relative = task->signal->live.counter ? 0 : relative_with(id);
 
     if (relative) {
+        if (relative->fork_state)
+            execs_in_a_row = 0;
         bpf_map_delete_elem(&marks, &relative->pid);
         bpf_map_delete_elem(&relatives, &id);
     }

@@ -99,10 +99,16 @@ test_faults_a_full_ring_buffer_is_counted() {
     grep -q 'stack_buffer_full' summary
 }
 
+count_links() {
+    grep -ls '^link_type:.raw_tracepoint' "/proc/$profiler"/fdinfo/* | wc -l
+}
+
+has_links() {
+    (($(count_links) == $1))
+}
+
 test_faults_context_switches_are_watched_only_while_they_count() {
     local links
-    count_links() { grep -ls '^link_type:.raw_tracepoint' "/proc/$profiler"/fdinfo/* | wc -l; }
-    has_links() { (($(count_links) == $1)); }
     start_subject tbb_steals
     attach
     links=$(count_links)

@@ -1,6 +1,18 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
 
+count_maps() {
+    find "/proc/$subject/fd" -lname '*bpf-map' | wc -l
+}
+
+has_few_maps() {
+    (($(count_maps) <= $1))
+}
+
+has_left_nothing() {
+    ! pgrep -g "$subject" -r R,S,T
+}
+
 test_several_pids_give_one_profile() {
     local first
     start_subject opencl_counts
@@ -58,12 +70,20 @@ test_dull_children_are_stopped_only_for_files_not_seen_before() {
     expect '.processes == [] and .findings[0].rule == "no_runtime"'
 }
 
+test_children_that_are_forked_only_to_exec_are_soon_let_through() {
+    profile_from_start lifecycles spawns 5
+    expect_exact_calls
+    expect_no_gaps
+    profile_from_start lifecycles spawns 100
+    (($(grep -cx 'stops 0' truth) > 50))
+    expect '.functions[0].calls == 7 or any(.findings[]; .rule | test("not_probed|loaded_late"))'
+}
+
 test_tracers_of_ended_children_are_released() {
-    has_few_maps() { (($(find "/proc/$subject/fd" -lname '*bpf-map' | wc -l) <= $1)); }
     start_subject bpfprof -i 50ms -o profile.json -- \
         sh -c 'echo ready; read -r go; for i in 1 2 3 4 5; do lifecycles calls $i; done; read -r go'
     local maps
-    maps=$(find "/proc/$subject/fd" -lname '*bpf-map' | wc -l)
+    maps=$(count_maps)
     go
     await expect '.functions[0].calls == 15'
     await has_few_maps "$maps"
@@ -104,7 +124,6 @@ test_a_held_child_runs_on_when_bpfprof_is_killed() {
     kill -KILL "$subject"
     go
     await grep -qx survived truth
-    has_left_nothing() { ! pgrep -g "$subject" -r R,S,T; }
     await has_left_nothing
 }
 

@@ -112,6 +112,24 @@ static void vforks(void)
     }
 }
 
+/* Takes how many children call exec at once. A last one does not. */
+static void spawns(void)
+{
+    pid_t child;
+
+    open_opencl("libOpenCL.so.1");
+    for (int i = 0; i < number(0); i++) {
+        if (!(child = fork()))
+            execl("/proc/self/exe", "lifecycles", "counts_stops", NULL);
+        reap(child, 0);
+    }
+    if (!(child = fork())) {
+        make_calls(7);
+        _exit(0);
+    }
+    reap(child, 0);
+}
+
 /* The child stays for a while, and says who it is. */
 static void forks_worker(void)
 {
@@ -322,6 +340,7 @@ int main(int argc, char **argv)
         {"vforks", vforks},
         {"forks_worker", forks_worker},
         {"abandons_child", abandons_child},
+        {"spawns", spawns},
         {"execs", execs},
         {"waits_for_stops", waits_for_stops},
         {"reopens", reopens},

@@ -174,7 +174,7 @@ static int64_t count_unprobed(const struct descendants *descendants)
         if (scout_verdict(descendants->scout, g_bytes_get_data(file, NULL)) != FILE_IS_DULL)
             for (g_hash_table_iter_init(&pids, users); g_hash_table_iter_next(&pids, &pid, NULL);)
                 g_hash_table_add(all, pid);
-    return g_hash_table_size(all);
+    return g_hash_table_size(all) + scout_untold_forks(descendants->scout);
 }
 
 void descendants_add_findings(const struct descendants *descendants, struct profile *profile)
@@ -187,10 +187,11 @@ void descendants_add_findings(const struct descendants *descendants, struct prof
                             "Not all child processes were followed: %s.",
                             descendants->trouble->message);
     if (unprobed)
-        profile_add_finding(profile, "not_probed", "warning", unprobed,
-                            "Child processes that could not be stopped, and ended before they had "
-                            "probes: %" PRId64 ". Any calls that they made are not counted.",
-                            unprobed);
+        profile_add_finding(
+            profile, "not_probed", "warning", unprobed,
+            "Child processes that were not stopped, and got no probes in time: %" PRId64
+            ". Any calls that they made are not counted.",
+            unprobed);
     if (lost)
         profile_add_finding(profile, "not_probed", "warning", lost,
                             "Child processes came faster than they could be followed. What some "

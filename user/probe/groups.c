@@ -283,7 +283,7 @@ void groups_sweep_children(struct groups *groups)
             offsets[site] = offset_of(group, site);
         sweep = sweep
                     ?: sweep_new((struct trial){groups->bpf->progs.do_nothing, LINK_MULTI},
-                                 groups->pid, (volatile bool *)&groups->bpf->bss->sweep_is_due);
+                                 (volatile bool *)&groups->bpf->bss->sweep_is_due);
         sweep_add(sweep,
                   &(struct probe_set){group->object->fd, .count = count, .offsets = offsets});
     }

@@ -116,3 +116,8 @@ int64_t scout_losses(const struct scout *scout)
 {
     return (int64_t)scout->bpf->bss->descendants_lost;
 }
+
+int64_t scout_untold_forks(const struct scout *scout)
+{
+    return MAX((int64_t)scout->bpf->bss->forks_given_time, 0);
+}

@@ -36,3 +36,6 @@ void scout_judge(const struct scout *scout, const struct file_identity *file,
 
 /* How often a full table or buffer has hidden a process. */
 int64_t scout_losses(const struct scout *scout);
+
+/* Forked with probed code, and never told of, because the forks before them had all called exec. */
+int64_t scout_untold_forks(const struct scout *scout);
