@@ -213,8 +213,10 @@ int groups_attach(struct groups *groups, const struct object *object, const GArr
         }
         g_array_append_val(group->sites, *site);
     }
+    links_hold_up_removal(true);
     for (guint i = first; i < groups->all->len && !status; i++)
         status = attach_group(groups, groups->all->pdata[i]);
+    links_hold_up_removal(false);
     /* ESRCH: the target has ended, which the caller is about to notice. */
     return status == -ESRCH ? 0 : status;
 }

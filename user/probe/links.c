@@ -13,7 +13,11 @@
 
 #define MAX_CLOSERS 64
 
+/* The kernel removes perf events under one lock for the most part, so more would only queue. */
+#define MAX_SLOW_CLOSERS 4
+
 static int slow_links;
+static GMutex turnstile;
 
 struct multi_link_request {
     uint32_t program, target, attach_type, link_flags;
@@ -126,6 +130,8 @@ static void close_multi_link(void *link, void *unused G_GNUC_UNUSED)
 
 static void close_single_link(void *link, void *unused G_GNUC_UNUSED)
 {
+    g_mutex_lock(&turnstile);
+    g_mutex_unlock(&turnstile);
     bpf_link__destroy(link);
     g_atomic_int_add(&slow_links, -1);
 }
@@ -134,7 +140,7 @@ void links_free(struct links *links)
 {
     /* Each close waits for grace periods of the kernel's, some of which can be shared. */
     GThreadPool *multi = g_thread_pool_new(close_multi_link, NULL, MAX_CLOSERS, false, NULL);
-    GThreadPool *single = g_thread_pool_new(close_single_link, NULL, MAX_CLOSERS, false, NULL);
+    GThreadPool *single = g_thread_pool_new(close_single_link, NULL, MAX_SLOW_CLOSERS, false, NULL);
 
     for (guint i = 0; i < links->multi->len; i++)
         g_thread_pool_push(multi, GINT_TO_POINTER(g_array_index(links->multi, int, i)), NULL);
@@ -144,6 +150,11 @@ void links_free(struct links *links)
     g_thread_pool_free(single, false, true);
     g_array_unref(links->multi);
     g_ptr_array_unref(links->single);
+}
+
+void links_hold_up_removal(bool hold)
+{
+    (hold ? g_mutex_lock : g_mutex_unlock)(&turnstile);
 }
 
 unsigned links_slow_count(void)

@@ -42,6 +42,9 @@ void links_free(struct links *links);
  */
 void links_hand_over(struct links *links);
 
+/* Around the making of perf events, each of which would else wait for one to be removed. */
+void links_hold_up_removal(bool hold);
+
 /* How many perf events this process has yet to remove. */
 unsigned links_slow_count(void);
 
