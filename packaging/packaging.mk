@@ -39,10 +39,11 @@ $(BUILD)/static/libZydis.a:
 	@scripts/packages check static
 	$(call quiet,ZYDIS) CC="$(CC)" packaging/static-zydis.sh $@
 
-$(BUILD)/static/bpfprof: $(BUILD)/bpfprof packaging/static_stubs.c $(ZYDIS_ARCHIVE)
-	$(call quiet,LINK) $(CC) $(LDFLAGS) -fPIE -static-pie -s $(USER_OBJECTS) $(filter-out $<,$^) \
+$(BUILD)/static/bpfprof: $(BUILD)/bpfprof $(ZYDIS_ARCHIVE) $(wildcard packaging/*.c)
+	$(call quiet,LINK) $(CC) -D_GNU_SOURCE -O2 -fPIE $(WARNINGS) $(LDFLAGS) -static-pie -s \
 		-Wl,--wrap=dlopen,--wrap=getpwuid,--wrap=getpwuid_r,--wrap=getpwnam_r,-Map=$@.map \
-		$$(pkg-config --static --libs $(LIBRARIES)) -liberty -lm -o $@
+		$(USER_OBJECTS) $(ZYDIS_ARCHIVE) $$(pkg-config --static --libs $(LIBRARIES)) -liberty -lm \
+		$(filter %.c,$^) -o $@
 
 $(BUILD)/static/NOTICES: $(BUILD)/static/bpfprof LICENSE packaging/notices.sh
 	$(call quiet,NOTICE) { cat LICENSE && packaging/notices.sh $<.map; } >$@
