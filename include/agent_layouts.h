@@ -115,7 +115,7 @@ struct agent_memory {
     u64 pause_state;
     u32 image, log_size;
     u32 first_serial;
-    bool from_start, keeps_timeline;
+    bool from_start, keeps_timeline, ticks_keep_time;
     volatile bool holds_caller;
     struct opencl_orders opencl;
     struct hip_orders hip;

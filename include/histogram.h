@@ -17,9 +17,13 @@ struct histogram_row {
 /* BPF has no count-leading-zeros, and branches would multiply the verifier's paths. */
 ALWAYS_INLINE u32 significant_bits(u64 value)
 {
+#ifdef __bpf__
     for (u32 shift = 1; shift < 64; shift *= 2)
         value |= value >> shift;
     return __builtin_popcountll(value);
+#else
+    return value ? 64 - __builtin_clzll(value) : 0;
+#endif
 }
 
 ALWAYS_INLINE u32 histogram_bucket(u64 ns)

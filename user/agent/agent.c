@@ -94,6 +94,15 @@ bool agent_could_enter(const struct agent *agent, GError **error)
            fail_to_enter(agent, trouble, error);
 }
 
+static bool kernel_keeps_time_by_ticks(void)
+{
+    g_autofree char *source = NULL;
+
+    g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source,
+                        NULL, NULL);
+    return g_strcmp0(source, "tsc\n") == 0;
+}
+
 static struct stay *begin_stay(struct agent *agent, GError **error)
 {
     const struct bpfprof_bpf *bpf = agent->discovery->tracer->bpf;
@@ -113,6 +122,7 @@ static struct stay *begin_stay(struct agent *agent, GError **error)
     memory->first_serial = FIRST_AGENT_SERIAL + agent->stays->len * SERIALS_IN_STAY;
     memory->from_start = bpf->rodata->from_start || agent->image;
     memory->keeps_timeline = bpf->rodata->keeps_timeline;
+    memory->ticks_keep_time = kernel_keeps_time_by_ticks();
     FOR_EACH_ROW(stay, earlier, agent->stays)
         memory->gpu.opencl_contexts = earlier->session->memory->gpu.opencl_contexts;
     bpf->bss->agent.code_start = session->code_start;
@@ -169,10 +179,8 @@ static void accept_answer(struct agent *agent, struct stay *stay, const struct r
 {
     struct discovery *discovery = agent->discovery;
 
-    if (request->api == API_OPENCL) {
-        FOR_EACH_ROW(function, function, discovery->catalog->functions)
-            function->is_timed_by_agent |= discovery_leaves_to_agent(discovery, function);
-    } else if (!stay->hip) {
+    stay->has_opencl |= request->api == API_OPENCL;
+    if (request->api == API_HIP && !stay->hip) {
         stay->hip = hip_join_new(request->records, discovery->process, agent->history);
         discovery->tracer->bpf->bss->agent.has_hip = true;
         agent_follow_counting(agent);
@@ -229,7 +237,6 @@ static bool hand_over(struct agent *agent, enum gpu_api api, const struct gate *
         stay ? session_await_answer(stay->session, discovery->process, api) : ANSWER_NOT_ASKED;
 
     if (answer == ANSWER_TAKEN) {
-        stay->has_opencl |= api == API_OPENCL;
         accept_answer(agent, stay, request);
     } else if (!process_has_ended(discovery->process)) {
         refuse(agent, api, stay ? reasons[answer] : trouble->message,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -60,6 +61,7 @@ static const struct {
     NEEDS(nanosleep, ANY),
     NEEDS(clock_nanosleep, CLOCK_REALTIME),
     NEEDS(restart_syscall, 0),
+    NEEDS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED),
     NEEDS(gettid, 0),
     NEEDS(futex, ANY, FUTEX_WAIT),
     NEEDS(futex, ANY, FUTEX_WAKE),

@@ -99,6 +99,8 @@ bool order_opencl(const struct discovery *discovery, uint32_t image, struct open
                 function->call, function->number, true,
                 function->traits.is_hidden || !discovery_leaves_to_agent(discovery, function)};
     }
+    /* The agent can't safely tell a buffer among a kernel's arguments from a number. */
+    orders->functions[SLOT_SetKernelArg].call.role = ROLE_NONE;
     return loaders || FAIL(error, "it does not reach OpenCL through an ICD loader");
 }
 

@@ -83,7 +83,7 @@ struct time_figures describe_time(const struct call_time *time, const struct fun
 
     /* Negative on a thread that ended only the inner calls of a fiber's recursion. */
     figures.child_ns = MAX(figures.total_ns - figures.self_ns - figures.wait_ns, NOT_MEASURED);
-    if (function->is_go || function->is_timed_by_agent)
+    if (function->is_go || function->has_wall_time_only)
         figures.wait_ns = figures.blocked_ns = figures.runnable_ns = figures.cpu_ns = NOT_MEASURED;
     return figures;
 }

@@ -27,7 +27,7 @@ struct function {
     const struct object *object; /* the first that has it */
     uint16_t number;
     bool is_api, is_go;
-    bool is_timed_by_agent;
+    bool has_wall_time_only; /* with the agent, context switches are not watched for its sake */
     struct api_call call;
     struct function_traits traits;
 };

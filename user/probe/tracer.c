@@ -231,11 +231,13 @@ bool tracer_watch_switches(struct tracer *tracer, bool on)
 }
 
 /* What probes of a kind need, set up when the first of them goes in. */
-static bool prepare_for(struct tracer *tracer, enum site_kind kind, GError **error)
+static bool prepare_for(struct tracer *tracer, enum site_kind kind, const struct function *function,
+                        GError **error)
 {
     struct bpfprof_bpf *bpf = tracer->bpf;
 
-    tracer->needs_switches |= kind == SITE_CALL || kind == SITE_FUNCTION ||
+    tracer->needs_switches |= (kind == SITE_CALL && function && !function->has_wall_time_only) ||
+                              kind == SITE_FUNCTION ||
                               (kind == SITE_SCHEDULER && bpf->rodata->trace_tasks);
     bpf->bss->has_pocl |= kind == SITE_DEVICE_EVENT;
     if (kind == SITE_SCHEDULER && !groups_load_for_schedulers(tracer->groups))
@@ -255,14 +257,15 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 {
     for (guint i = 0; i < sites->len; i++) {
         const struct site *site = &g_array_index(sites, struct site, i);
+        const struct function *function =
+            site->kind <= SITE_FUNCTION && site->cookie.subject < MAX_FUNCTIONS
+                ? catalog->functions->pdata[site->cookie.subject]
+                : NULL;
 
-        if (!prepare_for(tracer, site->kind, error))
+        if (!prepare_for(tracer, site->kind, function, error))
             return false;
-        if (site->kind > SITE_FUNCTION || site->cookie.subject >= MAX_FUNCTIONS)
+        if (!function)
             continue;
-
-        const struct function *function = catalog->functions->pdata[site->cookie.subject];
-
         tracer->bpf->bss->api_calls[function->number] = function->call;
         tracer->bpf->bss->function_traits[function->number] = function->traits;
     }

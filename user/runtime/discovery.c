@@ -144,11 +144,26 @@ static bool attach(struct discovery *discovery, const struct module *module, con
 }
 
 /* Call trees, ticks and stacks are made by the probes, which must then see every call. */
+static bool needs_every_call(const struct discovery *discovery)
+{
+    return discovery->wishes->functions->len || discovery->wishes->tick ||
+           discovery->tracer->stacks;
+}
+
 bool discovery_leaves_to_agent(const struct discovery *discovery, const struct function *function)
 {
-    return function->call.is_wrapped && !function->call.is_gate &&
-           !discovery->wishes->functions->len && !discovery->wishes->tick &&
-           !discovery->tracer->stacks;
+    return function->call.is_wrapped && !function->call.is_gate && !needs_every_call(discovery);
+}
+
+static void mark_wall_time_only(const struct discovery *discovery, const GArray *sites, bool mark)
+{
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = &g_array_index(sites, struct site, i);
+
+        if (site->kind == SITE_CALL)
+            ((struct function *)discovery->catalog->functions->pdata[site->cookie.subject])
+                ->has_wall_time_only = mark;
+    }
 }
 
 /* Those that the agent takes over, or the others. */
@@ -179,6 +194,7 @@ void discovery_do_without_agent(struct discovery *discovery, bool late)
         g_autoptr(GArray) sites = choose_sites(discovery, sighting->sites, true);
         g_autoptr(GError) error = NULL;
 
+        mark_wall_time_only(discovery, sites, false);
         if (module && !attach(discovery, module, sites, &error))
             g_ptr_array_add(sighting->problems, g_strdup(error->message));
         sighting->late |= module && late;
@@ -203,6 +219,8 @@ static void probe_runtime(struct discovery *discovery, const struct module *modu
     const char *obstacle = hazard(discovery, module, planning->runtime, sites);
     g_autoptr(GArray) own_sites = choose_sites(discovery, sites, false);
 
+    if (own_sites->len < sites->len)
+        mark_wall_time_only(discovery, sites, true);
     if (!obstacle && discovery->tracer && !attach(discovery, module, own_sites, &error))
         obstacle = error->message;
     if (obstacle)

@@ -1,6 +1,7 @@
 /* A wrapped call, from its entry to its return. */
 #pragma once
 
+#include "leaf_calls.h"
 #include "opencl_disguise.h"
 
 /* For calls that were under way when the tables changed. */
@@ -30,6 +31,24 @@ static void drop_abandoned_calls(struct live_thread *live, u64 sp)
     }
 }
 
+static struct command *begin_command_of(struct agent_thread *thread, const struct call *call)
+{
+    struct live_thread *live = thread->live;
+
+    thread->vendor = &vendors[call->vendor];
+    memcpy(live->registers.slots, call->registers, sizeof(call->registers));
+    live->registers.sp = (u64)&call->return_address;
+    return open_command(live, &function_of(call)->call);
+}
+
+static bool end_command_of(struct agent_thread *thread, const struct call *call,
+                           struct command *command)
+{
+    thread->vendor = &vendors[call->vendor];
+    finish_command(command, &thread->live->history);
+    return !has_failed(&command->call, command->result);
+}
+
 /* Returns whether the call has a frame. Its time starts last, so the agent's work is not in it. */
 ALWAYS_INLINE bool begin_call(struct agent_thread *thread, const struct call *call,
                               struct command **command)
@@ -47,24 +66,23 @@ ALWAYS_INLINE bool begin_call(struct agent_thread *thread, const struct call *ca
 
     if (stack->depth) {
         drop_abandoned_calls(live, sp);
-        charge_until(live, active_clock());
+        charge_until(live, active_time(quick_time(&thread->clock)));
     }
     totals->calls += !function->is_hidden && !is_paused();
     if (stack->depth == MAX_RETURN_PROBES)
         count_loss(LOST_TOO_DEEP, 1);
     if (stack->depth == MAX_RETURN_PROBES ||
-        !push_call(stack, function->number, sp, function->is_hidden))
+        (!push_outermost(stack, &thread->rows[call->slot], function->number, sp) &&
+         !push_call(stack, function->number, sp, function->is_hidden)))
         return false;
     note_depth(totals, stack);
     if (is_on_stack(live, sp) && live->stack_top - sp > totals->max_stack_bytes)
         totals->max_stack_bytes = live->stack_top - sp;
     stack->top.open_returns++;
     stack->top.return_address = call->return_address;
-    thread->vendor = &vendors[call->vendor];
-    memcpy(live->registers.slots, call->registers, sizeof(call->registers));
-    live->registers.sp = sp;
-    *command = open_command(live, &function->call);
-    stack->last.wall_ns = stack->top.began_ns = active_clock();
+    if (function->call.role || !function->call.inert)
+        *command = begin_command_of(thread, call);
+    stack->last.wall_ns = stack->top.began_ns = active_time(quick_time(&thread->clock));
     if (*command)
         (*command)->work.called_ns = stack->top.began_ns;
     return true;
@@ -84,17 +102,19 @@ ALWAYS_INLINE struct command *end_call(struct agent_thread *thread, const struct
         drop_abandoned_calls(live, sp - 1);
     if (!stack->depth || stack->top.position != sp)
         return NULL;
-    charge_until(live, active_time(now_ns));
+    live->clocks.wall_ns = active_time(now_ns);
 
+    const u64 ns = time_since(stack->last.wall_ns, live->clocks.wall_ns);
     const u32 ended = close_command(live, &function_of(call)->call, result);
     struct command *command = ended ? command_at(live, ended - 1) : NULL;
 
-    pop_call(stack, true);
-    if (!command)
-        return NULL;
-    thread->vendor = &vendors[call->vendor];
-    finish_command(command, &live->history);
-    return has_failed(&command->call, result) ? NULL : command;
+    if (command)
+        command->host_ns += ns;
+    if (!pop_leaf(stack, &thread->rows[call->slot], ns)) {
+        charge_top(stack, &live->clocks);
+        pop_call(stack, true);
+    }
+    return command && end_command_of(thread, call, command) ? command : NULL;
 }
 
 /* A launch or a transfer, which is to be timed. */
@@ -154,7 +174,7 @@ u64 wrap_call(struct call *call)
     call->registers[0] = sending.route.handle;
 
     const u64 result = call_in_disguise(thread, call);
-    const u64 now_ns = framed_in ? read_clock(CLOCK_MONOTONIC) : 0;
+    const u64 now_ns = framed_in ? quick_time(&thread->clock) : 0;
 
     if (sending.route.queue)
         leave_queue(sending.route.queue);
@@ -178,6 +198,7 @@ static enum agent_answer take_opencl(void)
 
     image = session.memory->image;
     from_start = session.memory->from_start;
+    calibrate_clock();
     for (int i = 0; i < MAX_OPENCL_LOADERS && orders->loaders[i]; i++) {
         const enum agent_answer answer = enter_vendors_of(orders->loaders[i]);
 

@@ -16,7 +16,6 @@ static bool from_start;
 
 TABLE(allocated_blocks, struct block_key, u32, 1048576);
 
-#include "call_frames.h"
 #include "gpu/open_commands.h"
 
 ALWAYS_INLINE struct address_key address_key(u64 address)
@@ -148,7 +147,7 @@ SUBROUTINE int is_intact(struct call_stack *stack UNUSED, u64 position UNUSED,
     return true;
 }
 
-/* These are the probes' concerns. A kernel's argument can't safely be told from a number here. */
+/* These are the probes' concerns. */
 SUBROUTINE int keep_tick(u64 stack UNUSED, u64 elapsed_ns UNUSED)
 {
     return 0;

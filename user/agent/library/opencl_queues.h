@@ -28,6 +28,7 @@ struct queue {
     u32 retains;  /* that were seen, and not yet released */
     u32 newcomers_linked;
     enum queue_verdict verdict;
+    bool is_settled; /* a call needs no lock; cleared before anything changes */
 };
 
 static struct queue *queues[QUEUE_BUCKETS];
@@ -168,13 +169,25 @@ ALWAYS_INLINE bool must_retire(const struct queue *queue)
     return queue->twin && (!session.has_opencl || queue->vendor->has_side_door);
 }
 
-ALWAYS_INLINE struct route enter_queue(struct vendor *vendor, u64 handle)
+ALWAYS_INLINE bool must_change(const struct queue *queue)
+{
+    return must_retire(queue) || (queue->verdict == QUEUE_UNEXAMINED && session.has_opencl) ||
+           (queue->twin && queue->newcomers_linked != newcomers);
+}
+
+ALWAYS_INLINE void leave_queue(struct queue *queue)
+{
+    __sync_fetch_and_sub(&queue->users, 1);
+}
+
+static struct route settle_queue(struct vendor *vendor, u64 handle)
 {
     struct queue *queue = known_queue(handle) ?: add_queue(handle);
 
     if (!queue)
         return (struct route){NULL, handle, QUEUE_TWIN_REFUSED};
     pthread_mutex_lock(&queue->lock);
+    queue->is_settled = false;
     queue->original = 0;
     queue->vendor = vendor;
     if (__sync_fetch_and_add(&queue->users, 1) == 0) {
@@ -185,25 +198,38 @@ ALWAYS_INLINE struct route enter_queue(struct vendor *vendor, u64 handle)
     }
     /* A thread's last call from before the agent came may have reached the original late. */
     if (queue->twin && queue->newcomers_linked != newcomers) {
-        queue->newcomers_linked = newcomers;
+        const u32 seen = newcomers;
+
         order_behind(vendor, handle, queue->twin);
+        queue->newcomers_linked = seen;
         ASK(vendor, Flush, handle);
     }
 
     const struct route route = {queue, queue->twin ?: handle, queue->verdict};
 
+    __atomic_store_n(&queue->is_settled, true, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&queue->lock);
     return route;
 }
 
-ALWAYS_INLINE void leave_queue(struct queue *queue)
+ALWAYS_INLINE struct route enter_queue(struct vendor *vendor, u64 handle)
 {
-    __sync_fetch_and_sub(&queue->users, 1);
+    struct queue *queue = known_queue(handle);
+
+    if (queue) {
+        __sync_fetch_and_add(&queue->users, 1);
+        if (__atomic_load_n(&queue->is_settled, __ATOMIC_ACQUIRE) && !queue->original &&
+            queue->vendor == vendor && !must_change(queue))
+            return (struct route){queue, queue->twin ?: handle, queue->verdict};
+        leave_queue(queue);
+    }
+    return settle_queue(vendor, handle);
 }
 
 static void retire_if_idle(struct queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
+    queue->is_settled = false;
     if (__sync_fetch_and_add(&queue->users, 1) == 0)
         retire_twin(queue);
     leave_queue(queue);

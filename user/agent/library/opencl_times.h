@@ -89,6 +89,18 @@ ALWAYS_INLINE void release_event(const struct pending_work *pending)
         ASK(pending->vendor, ReleaseEvent, pending->event);
 }
 
+/* Half the price of a mutex, and hardly ever wanted by two. */
+ALWAYS_INLINE void lock_batches(struct agent_thread *thread)
+{
+    while (__atomic_exchange_n(&thread->batches_are_locked, true, __ATOMIC_ACQUIRE))
+        sleep_ms(1);
+}
+
+ALWAYS_INLINE void unlock_batches(struct agent_thread *thread)
+{
+    __atomic_store_n(&thread->batches_are_locked, false, __ATOMIC_RELEASE);
+}
+
 static void free_batch(struct batch *batch)
 {
     __sync_fetch_and_sub(&session.batches, 1);
@@ -99,13 +111,13 @@ static void free_batch(struct batch *batch)
 static void harvest_own(struct agent_thread *thread)
 {
     for (;;) {
-        pthread_mutex_lock(&thread->batches_lock);
+        lock_batches(thread);
 
         struct batch *batch = thread->oldest == thread->newest ? NULL : thread->oldest;
 
         if (batch)
             thread->oldest = batch->next;
-        pthread_mutex_unlock(&thread->batches_lock);
+        unlock_batches(thread);
         if (!batch)
             return;
         while (batch->first < batch->end &&
@@ -115,11 +127,11 @@ static void harvest_own(struct agent_thread *thread)
             free_batch(batch);
             continue;
         }
-        pthread_mutex_lock(&thread->batches_lock);
+        lock_batches(thread);
         batch->next = thread->oldest;
         thread->oldest = batch;
         thread->newest = thread->newest ?: batch;
-        pthread_mutex_unlock(&thread->batches_lock);
+        unlock_batches(thread);
         return;
     }
 }
@@ -140,14 +152,14 @@ static struct batch *add_batch(struct agent_thread *thread)
 /* Takes over a reference to the event. */
 ALWAYS_INLINE void await_times(struct agent_thread *thread, const struct pending_work *pending)
 {
-    pthread_mutex_lock(&thread->batches_lock);
+    lock_batches(thread);
 
     const bool needs_batch = !thread->newest || thread->newest->end == BATCH_SIZE;
     struct batch *batch = needs_batch ? add_batch(thread) : thread->newest;
 
     if (batch)
         batch->pending[batch->end++] = *pending;
-    pthread_mutex_unlock(&thread->batches_lock);
+    unlock_batches(thread);
     if (!batch) {
         log_event(EVENT_UNTIMED, thread->tid, QUEUE_BACKLOGGED, 0, 0, 0, &pending->work);
         release_event(pending);
@@ -159,13 +171,13 @@ ALWAYS_INLINE void await_times(struct agent_thread *thread, const struct pending
 /* Under the lock of the list of threads. */
 static void give_up_batches(struct agent_thread *thread)
 {
-    pthread_mutex_lock(&thread->batches_lock);
+    lock_batches(thread);
     if (thread->newest) {
         thread->newest->next = session.given_up;
         session.given_up = thread->oldest;
     }
     thread->oldest = thread->newest = NULL;
-    pthread_mutex_unlock(&thread->batches_lock);
+    unlock_batches(thread);
 }
 
 /* Under the harvest's lock. */

@@ -32,26 +32,41 @@ ALWAYS_INLINE void *value_in(const struct table *table, struct agent_row *row)
     return row->words + WORDS_OF(table->key_size);
 }
 
+ALWAYS_INLINE u64 word_of_key(const struct table *table, const void *key, u32 index)
+{
+    u64 word = 0;
+
+    memcpy(&word, (const u64 *)key + index,
+           at_most(table->key_size - index * sizeof(u64), sizeof(word)));
+    return word;
+}
+
+/* No word waits for the one before it. */
 ALWAYS_INLINE u32 *bucket_of(const struct table *table, const void *key)
 {
     u64 hash = 0;
 
-    for (u32 at = 0; at < table->key_size; at += sizeof(u64)) {
-        u64 word = 0;
-
-        memcpy(&word, (const char *)key + at, at_most(table->key_size - at, sizeof(word)));
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
-    }
+#pragma GCC unroll 16
+    for (u32 i = 0; i < WORDS_OF(table->key_size); i++)
+        hash += word_of_key(table, key, i) * (0x9e3779b97f4a7c15 + 0x5851f42d4c957f2e * i);
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     return &session.memory->buckets[table->number][hash / (UINT64_MAX / AGENT_BUCKETS + 1)];
 }
 
-/* The link to the key's row, or the one that ends its chain. */
-ALWAYS_INLINE u32 *link_to(const struct table *table, const void *key, u32 *line)
+ALWAYS_INLINE bool has_key(const struct table *table, const struct agent_row *row, const void *key)
 {
-    u32 *link = bucket_of(table, key);
+    u64 difference = 0;
 
-    while ((*line = __atomic_load_n(link, __ATOMIC_ACQUIRE)) &&
-           memcmp(row_at(*line)->words, key, table->key_size) != 0)
+#pragma GCC unroll 16
+    for (u32 i = 0; i < WORDS_OF(table->key_size); i++)
+        difference |= row->words[i] ^ word_of_key(table, key, i);
+    return !difference;
+}
+
+/* The link to the key's row, or the one that ends its chain. */
+ALWAYS_INLINE u32 *link_from(u32 *link, const struct table *table, const void *key, u32 *line)
+{
+    while ((*line = __atomic_load_n(link, __ATOMIC_ACQUIRE)) && !has_key(table, row_at(*line), key))
         link = &row_at(*line)->next;
     return link;
 }
@@ -92,7 +107,7 @@ static void *change_row(const struct table *table, const void *key, const void *
 {
     pthread_mutex_lock(&session.tables[table->number].lock);
 
-    u32 line, *link = link_to(table, key, &line);
+    u32 line, *link = link_from(bucket_of(table, key), table, key, &line);
     const bool adds = !line && change != ONLY_FIND && change != REMOVE;
 
     if (adds)
@@ -125,9 +140,9 @@ static void *change_row(const struct table *table, const void *key, const void *
  */
 ALWAYS_INLINE void *find_row(const struct table *table, const void *key)
 {
-    u32 line;
+    u32 line, *bucket = bucket_of(table, key);
 
-    if (link_to(table, key, &line) == bucket_of(table, key) && !line)
+    if (link_from(bucket, table, key, &line) == bucket && !line)
         return NULL;
     return line ? value_in(table, row_at(line)) : change_row(table, key, NULL, ONLY_FIND);
 }

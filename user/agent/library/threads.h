@@ -5,12 +5,26 @@
  */
 #pragma once
 
+#include <linux/membarrier.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
+#include "clock.h"
 #include "tables.h"
+
+#include "call_frames.h"
+
+#define KEPT_HISTOGRAM_ROWS 14
 
 TABLE(live_threads, struct thread_identity, struct live_thread, 32768);
 TABLE(thread_totals, u32, struct thread_totals, 131072);
+
+/* The rows that an outermost call of one function adds to. */
+struct call_rows {
+    struct call_stats *stats;
+    struct path_totals *path;
+    struct histogram_row *histograms[KEPT_HISTOGRAM_ROWS]; /* those for the shortest times */
+};
 
 struct agent_thread {
     u64 epoch; /* of the session that it has joined */
@@ -20,9 +34,11 @@ struct agent_thread {
     struct thread_totals *totals;
     const struct vendor *vendor; /* of the call in hand */
     struct agent_thread *next, **link;
-    pthread_mutex_t batches_lock;
+    bool batches_are_locked;
     struct batch *oldest, *newest;
     char *text;
+    struct quick_clock clock;
+    struct call_rows rows[OPENCL_SLOTS]; /* of the calls that are inside no other */
 };
 
 static pthread_key_t thread_key;
@@ -111,8 +127,10 @@ ALWAYS_INLINE bool enter_section(struct agent_thread *thread)
 {
     if (!thread)
         return false;
-    __atomic_store_n(&thread->sections, thread->sections + 1, __ATOMIC_SEQ_CST);
-    if (thread->epoch && thread->epoch == __atomic_load_n(&session.epoch, __ATOMIC_SEQ_CST))
+    /* The fence that belongs here is made by end_sections(), for all threads at once. */
+    __atomic_store_n(&thread->sections, thread->sections + 1, __ATOMIC_RELAXED);
+    KEEP_ORDER();
+    if (thread->epoch && thread->epoch == __atomic_load_n(&session.epoch, __ATOMIC_ACQUIRE))
         return true;
     leave_section(thread);
     return false;
@@ -135,6 +153,8 @@ static void end_sections(void)
 {
     pthread_mutex_lock(&session.threads_lock);
     __atomic_store_n(&session.epoch, 0, __ATOMIC_SEQ_CST);
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
     while (session.threads) {
         struct agent_thread *thread = session.threads;
 
