@@ -57,7 +57,7 @@ test_install_the_static_binary_needs_no_other_file() {
     mkdir -p server/{proc,sys}
     cp "$checkout/build/static/bpfprof" server
     expect_main_job "$PWD/server"
-    grep -q '^==== libglib2.0-dev' "$checkout/build/static/NOTICES"
+    grep -q '^==== .* source package glib2.0' "$checkout/build/static/NOTICES"
 
     start_subject opencl_counts
     unshare --mount sh -ec 'mount --rbind /proc server/proc; mount --rbind /sys server/sys
