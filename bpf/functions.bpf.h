@@ -8,11 +8,57 @@
 #include "registers.bpf.h"
 #include "stack_use.bpf.h"
 
+#define IDLE_HASH_BITS 16
+
 /* Of fibers that are not running, by where they left off, and of goroutines, by their address. */
 TABLE(other_stacks, u64, struct call_stack, 65536);
 
 /* True once user space has put a probe there. */
-TABLE(return_sites, struct address_key, bool, 16384);
+TABLE(return_sites, struct address_key, bool, MAX_RETURN_SITES);
+
+/* By a hash of thread and instruction: the hits in a row that were no open call's. */
+static u16 idle_hits[1 << IDLE_HASH_BITS];
+
+/*
+ * A probe may lie in the way of other calls than its own: after a call, or in code that its
+ * function jumps to. It is throttled for those hits too, unless another probe there needs the trap.
+ */
+__noinline int meter_site(u64 ip, u32 subject, u32 was_ours)
+{
+    if (!may_throttle || !counting)
+        return 0;
+
+    u16 *hits = &idle_hits[(ip ^ bpf_get_current_pid_tgid() << 44) * 0x9e3779b97f4a7c15 >>
+                           (64 - IDLE_HASH_BITS)];
+
+    if (was_ours || is_paused()) {
+        if (*hits)
+            *hits = 0;
+    } else if (++*hits % HITS_IN_BATCH == 0 &&
+               (is_return_site(subject) ||
+                (subject < MAX_FUNCTIONS && traits_of(subject)->may_be_throttled))) {
+        meter_hit(subject, HITS_IN_BATCH, 0);
+    }
+    return 0;
+}
+
+/* At the entry, since some calls end with their tail callees, or unseen. */
+__noinline int meter_entry(const struct call_stack *stack)
+{
+    if (!stack || !may_throttle || !stack->top.is_counted ||
+        !traits_of(stack->top.function)->may_be_throttled)
+        return 0;
+
+    struct call_key key = {stack->thread, stack->top.function, 0};
+    const struct call_stats *stats = bpf_map_lookup_elem(&call_stats, &key);
+
+    /* The first has the inner calls of a recursion, and the second the calls that ended unseen. */
+    if (stats)
+        meter_hit(key.function, stats->calls,
+                  stats->finished.sum_ns > stats->time.elapsed_ns ? stats->finished.sum_ns
+                                                                  : stats->time.elapsed_ns);
+    return 0;
+}
 
 /* Null for a goroutine that has no open call and is not entering one. */
 ALWAYS_INLINE struct call_stack *stack_of_goroutine(u64 goroutine, bool is_entering)
@@ -89,8 +135,10 @@ __noinline int take_function_event(struct live_thread *thread, struct call_stack
     if (cookie.enters)
         stack->reenters = false;
     catch_up(thread, stack, position, enters ? cookie.subject : NO_SUBJECT);
-    if (enters && begin_call(thread, stack, cookie.subject, sp))
+    if (enters && begin_call(thread, stack, cookie.subject, sp)) {
         top->return_address = read_word(sp) ?: 1;
+        meter_entry(stack);
+    }
     if (cookie.leaving == JUMPS_TO_ENTRY) {
         stack->reenters = true;
         if (traits_of(cookie.subject)->may_be_throttled)
@@ -100,12 +148,10 @@ __noinline int take_function_event(struct live_thread *thread, struct call_stack
         return true;
     if (!stack->depth || top->position != position)
         return false;
-    if (cookie.leaving == JUMPS_OUT) {
+    if (cookie.leaving == JUMPS_OUT)
         jump_out(stack);
-    } else {
-        meter_call(stack);
+    else
         return_calls(stack, position);
-    }
     return true;
 }
 
@@ -138,18 +184,26 @@ int function_event(struct pt_regs *ctx)
 {
     union cookie cookie = {bpf_get_attach_cookie(ctx)};
     struct task_struct *task = bpf_get_current_task_btf();
+    const u64 ip = ctx->ip;
     const bool is_function = cookie.subject < MAX_FUNCTIONS;
     /* A thread that only passes other code's exits is not one to report. */
     const bool may_be_new =
         (is_function && cookie.enters) || cookie.is_go || cookie.subject == SUBJECT_FIBERS;
     struct live_thread *thread = !counting ? 0 : may_be_new ? current_thread() : known_thread(task);
-    if (!thread || was_just_taken(thread, ctx->ip, cookie))
+
+    if (!thread) {
+        meter_site(ip, cookie.subject, false);
+        return 0;
+    }
+    if (was_just_taken(thread, ip, cookie))
         return 0;
     if (!condition_holds(cookie.condition, ctx->flags))
         cookie.leaving = STAYS;
     /* A branch that goes on in the function: timing this handler would take longer than it does. */
     if (!cookie.enters && !cookie.leaving && !cookie.is_go) {
         add_probe_cost(thread, trap_cost(false));
+        meter_site(ip, cookie.subject,
+                   thread->stack.depth && thread->stack.top.function == cookie.subject);
         return 0;
     }
     start_handler(thread);
@@ -159,10 +213,12 @@ int function_event(struct pt_regs *ctx)
         cookie.is_go ? stack_of_goroutine(goroutine, cookie.enters) : &thread->stack;
     bool was_ours = true;
 
-    if (!is_function && cookie.subject != SUBJECT_RETURN_SITE)
+    if (!is_function && !is_return_site(cookie.subject))
         take_stack_event(thread, stack, cookie.word, sp);
     else if (cookie.enters || cookie.leaving)
         was_ours = take_function_event(thread, stack, cookie.word, sp);
+
+    meter_site(ip, cookie.subject, was_ours && !is_throttled(cookie.subject));
 
     /* Functions that end in the same code have a probe each there, but share the trap. */
     const u64 cost_ns = end_handler(thread, was_ours ? trap_cost(cookie.stepped) : 0);

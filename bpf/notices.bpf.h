@@ -3,6 +3,8 @@
 
 #include "target.bpf.h"
 
+#include "return_sites.h"
+
 #define HITS_IN_BATCH 1024
 #define ALLOWANCE 50000
 #define HOT_INTERVAL_NS 100000
@@ -14,7 +16,7 @@ struct {
 } notices SEC(".maps");
 
 const volatile bool may_throttle;
-struct meter meters[METERED_SUBJECTS];
+struct meter meters[ALL_SUBJECTS];
 
 ALWAYS_INLINE bool give_notice(enum notice_kind kind, u64 value)
 {
@@ -26,7 +28,7 @@ ALWAYS_INLINE bool give_notice(enum notice_kind kind, u64 value)
 ALWAYS_INLINE struct meter *meter_of(u64 subject)
 {
     FORGET_RANGE(subject);
-    return subject < METERED_SUBJECTS ? &meters[subject] : 0;
+    return subject < ALL_SUBJECTS ? &meters[subject] : 0;
 }
 
 ALWAYS_INLINE bool is_throttled(u32 subject)

@@ -21,3 +21,12 @@ test_short_functions_share_a_probe_and_stay_under_their_tail_callers() {
     expect_short_functions
     expect_short_functions --exact
 }
+
+test_probes_in_the_way_of_other_hot_calls_are_throttled() {
+    start_subject short_functions hot
+    attach -f 'short_*'
+    finish
+    [[ $(truth_of breakpoints | paste -sd,) == 2,0 ]]
+    expect '(.functions | map({(.name): .throttled}) | add) ==
+        {short_rare: true, short_forwarder: true, short_early_framer: false, short_framed: false}'
+}

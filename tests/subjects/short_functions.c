@@ -20,9 +20,41 @@ FUNCTION(short_forwarder, "lea unprobed(%rip), %rax; jmp *%rax");
 FUNCTION(short_asker,
          "push %rbx; call short_forwarder; xor %eax, %eax; jz 1f; ud2; 1: pop %rbx; ret");
 
-int main(void)
+/* Hot code with probes that are not its own: a rare function's exit, and a forwarder's return. */
+FUNCTION(hot_callee, "push %rbx; pop %rbx; ret");
+FUNCTION(hot_caller, "call short_forwarder; hot_return: push %rbx; pop %rbx; ret");
+FUNCTION(short_rare, "jmp hot_callee");
+
+#define BREAKPOINT 0xcc
+#define MAX_HOT_CALLS 5000000
+
+extern const volatile unsigned char hot_return[];
+
+static int breakpoints(void)
+{
+    return (*(const volatile unsigned char *)hot_callee == BREAKPOINT) +
+           (*hot_return == BREAKPOINT);
+}
+
+static int run_hot(void)
+{
+    short_rare();
+    printf("breakpoints %d\n", breakpoints());
+    for (int i = 0; i < MAX_HOT_CALLS && breakpoints(); i++) {
+        hot_callee();
+        hot_caller();
+        if (i < 7000 && i % 1000 == 0)
+            short_early_framer();
+    }
+    printf("breakpoints %d\n", breakpoints());
+    return 0;
+}
+
+int main(int argc, char **argv)
 {
     await_go();
+    if (argc > 1)
+        return run_hot();
     for (int i = 0; i < 7; i++) {
         short_alone();
         short_asker();

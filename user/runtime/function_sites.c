@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "return_sites.h"
+
 static struct site site_at(const struct point *point, union cookie cookie)
 {
     cookie.stepped = point->stepped;
@@ -135,7 +137,11 @@ bool add_return_site(struct catalog *catalog, const struct object *object, uint6
 
     struct site site = site_at(&g_array_index(points, struct point, 0),
                                (union cookie){.subject = SUBJECT_RETURN_SITE, .leaving = RETURNS});
+    const guint number = g_hash_table_size(catalog->return_sites);
 
+    site.may_be_throttled = number < MAX_RETURN_SITES;
+    if (site.may_be_throttled)
+        site.cookie.subject = FIRST_RETURN_SITE + number;
     g_array_append_val(sites, site);
     g_hash_table_add(catalog->return_sites, g_steal_pointer(&key));
     return true;
