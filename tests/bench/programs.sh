@@ -69,6 +69,12 @@ bench_mold() {
         --allow-multiple-definition --noinhibit-exec --whole-archive ./*.a
 }
 
+bench_encoder() {
+    compare_program "ffmpeg encoding, -f on all of libavcodec's exports" null \
+        'any(.functions[]; .name == "avcodec_send_frame" and .calls >= 1500)' "-f libavcodec:*" \
+        ffmpeg -nostdin -v error -f lavfi -i testsrc=s=640x480:d=60 -c:v mpeg4 -f null -
+}
+
 bench_sqlite() {
     compare_program "sqlite3, -f on its whole API" null 'any(.functions[]; .name == "sqlite3_step")' \
         "-f libsqlite3:sqlite3_*" sqlite3 :memory: "create table t as select value a, hex(value) b
