@@ -110,26 +110,25 @@ enum hip_operation {
 };
 
 struct agent_memory {
-    /* From bpfprof. */
-    bool counting;
-    u64 pause_state;
-    u32 image, log_size;
-    u32 first_serial;
-    bool from_start, keeps_timeline, ticks_keep_time;
-    volatile bool holds_caller;
-    struct opencl_orders opencl;
-    struct hip_orders hip;
-    u32 must_finish; /* a futex */
-    u64 heartbeat;
-
-    /* From the agent. */
+    /* The lines come first, where they fall on those of the cache. */
+    u8 lines[AGENT_LINES][AGENT_LINE_SIZE];
+    u64 events_logged;
+    struct event events[TIMELINE_LOG_SIZE];
+    u64 lost[LOSS_CAUSES];
+    struct gpu_state gpu;
     u32 answers[GPU_APIS];
     u32 ending;
     u32 lines_used;
-    u64 lost[LOSS_CAUSES];
-    struct gpu_state gpu;
-    _Alignas(AGENT_LINE_SIZE) u64 events_logged;
-    _Alignas(AGENT_LINE_SIZE) u32 buckets[AGENT_TABLES][AGENT_BUCKETS];
-    struct event events[TIMELINE_LOG_SIZE];
-    u8 lines[AGENT_LINES][AGENT_LINE_SIZE];
+    u32 buckets[AGENT_TABLES][AGENT_BUCKETS];
+
+    /* The rest is bpfprof's to write. */
+    u64 pause_state;
+    u32 image, log_size;
+    u32 first_serial;
+    bool counting, from_start, keeps_timeline, ticks_keep_time;
+    struct opencl_orders opencl;
+    struct hip_orders hip;
+    u64 heartbeat;
+    u32 must_finish; /* a futex */
+    volatile bool holds_caller;
 };

@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 
 #define READING_INTERVAL_NS 20000000
+#define MOST_BELIEVED (1ULL << 47) /* of a count, so that sums of them stay positive */
 #define MOST_THREADS 131072
 
 static bool has_own_pid_namespace(const struct process *process)
@@ -183,7 +184,8 @@ u64 observer_missed(const struct observer *observer)
     u64 missed = observer->log.missed;
 
     for (guint i = 0; observer->agent && i < observer->agent->stays->len; i++)
-        missed += ((const struct stay *)observer->agent->stays->pdata[i])->log.missed;
+        missed +=
+            MIN(((const struct stay *)observer->agent->stays->pdata[i])->log.missed, MOST_BELIEVED);
     return missed;
 }
 
@@ -219,7 +221,7 @@ struct agent_rows *observer_copy_rows(struct observer *observer, GHashTable *ser
 
         lost[LOST_AGENT_NONSENSE] += agent_rows_read(rows, memory, &checks);
         for (int cause = 0; cause < LOSS_CAUSES; cause++)
-            lost[cause] += MIN(memory->lost[cause], G_MAXINT64 >> 16);
+            lost[cause] += MIN(memory->lost[cause], MOST_BELIEVED);
         discovery->tracer->bpf->bss->gpu.discarded_memory[API_OPENCL] |=
             *(const volatile u8 *)&memory->gpu.discarded_memory[API_OPENCL] != 0;
         if (stay->hip)

@@ -70,8 +70,7 @@ static bool take_offers(const struct process *process, struct session *session, 
 
         if (file < 0)
             continue;
-        /* NOLINTNEXTLINE(cert-err34-c): a number that is out of range fails the check of the code
-         */
+        /* Numbers out of range fail the check of the code. NOLINTNEXTLINE(cert-err34-c) */
         if (sscanf(name, MEMORY_FILE AGENT_GREETING, &start, &size, is_free) == 3) {
             *session = (struct session){.code_start = start, size, file};
             return true;

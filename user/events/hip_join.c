@@ -4,6 +4,7 @@
 
 #define GRAPH_KERNEL CL_COMMAND_TASK
 #define MARKER 0x11fe
+#define MOST_ROWS 262144
 #define MOST_WAITING (1 << 20)
 
 struct call {
@@ -259,6 +260,7 @@ void hip_join_take(struct hip_join *join, const struct event *event)
 {
     const GQueue *calls;
 
+    join->has_lost_track |= g_hash_table_size(join->totals) > MOST_ROWS;
     if (join->has_lost_track)
         return;
     switch (event->kind) {

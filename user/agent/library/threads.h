@@ -99,8 +99,12 @@ static struct agent_thread *join_session(struct agent_thread *thread)
     }
     pthread_mutex_lock(&session.threads_lock);
     if (session.epoch && thread->epoch != session.epoch) {
-        *thread = (struct agent_thread){session.epoch, .tid = gettid(), .next = session.threads,
-                                        &session.threads, .text = thread->text};
+        free(thread->text);
+        memset(thread, 0, sizeof(*thread));
+        thread->epoch = session.epoch;
+        thread->tid = gettid();
+        thread->next = session.threads;
+        thread->link = &session.threads;
         if (thread->next)
             thread->next->link = &thread->next;
         session.threads = thread;
