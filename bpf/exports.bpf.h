@@ -26,7 +26,13 @@ __noinline u64 gnu_hash_table(u64 dynamic, u64 bias)
     return 0;
 }
 
-/* Says yes when it can't tell, as when a page of the table is not resident. */
+/* It can't tell when, for one, a page of the table is not resident. */
+enum answer {
+    NO,
+    CANT_TELL,
+    YES
+};
+
 __noinline int may_export(u64 table, u32 hash)
 {
     struct {
@@ -37,35 +43,36 @@ __noinline int may_export(u64 table, u32 hash)
 
     if (!read_target(&header, sizeof(header), table) ||
         !read_target(&word, sizeof(word), filter + hash / 64 % header.filter_words * sizeof(word)))
-        return true;
+        return CANT_TELL;
     if (!(word >> hash % 64 & word >> (hash >> header.filter_shift) % 64 & 1))
-        return false;
+        return NO;
 
     u64 buckets = filter + header.filter_words * sizeof(word);
     u64 chains = buckets + header.buckets * sizeof(symbol);
 
     if (!read_target(&symbol, sizeof(symbol), buckets + hash % header.buckets * sizeof(symbol)))
-        return true;
+        return CANT_TELL;
     if (symbol < header.first_symbol)
-        return false;
+        return NO;
     for (u64 i = 0; i < MAX_HASH_CHAIN; i++) {
         u64 index = symbol - header.first_symbol + i;
 
-        if (!read_target(&link, sizeof(link), chains + index * sizeof(link)) ||
-            (link | 1) == (hash | 1))
-            return true;
+        if (!read_target(&link, sizeof(link), chains + index * sizeof(link)))
+            return CANT_TELL;
+        if ((link | 1) == (hash | 1))
+            return YES;
         if (link & 1)
-            return false;
+            return NO;
     }
-    return true;
+    return CANT_TELL;
 }
 
 __noinline int may_hold_runtime(u64 dynamic, u64 bias)
 {
     u64 table = gnu_hash_table(dynamic, bias);
+    int answers = NO;
 
     for (u32 i = 0; i < MAX_RUNTIME_MARKERS && runtime_markers[i]; i++)
-        if (may_export(table, runtime_markers[i]))
-            return true;
-    return false;
+        answers |= may_export(table, runtime_markers[i]);
+    return answers & YES ?: answers;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "exports.bpf.h"
+#include "family_layouts.h"
 #include "holding.bpf.h"
 
 #define MAX_LIBRARIES 1024
@@ -18,12 +19,17 @@ struct {
 TABLE(libraries_seen, struct address_key, u32, 4096);
 u32 looks;
 
+/* An address in each of the latest, by which user space knows if one was gone before it looked. */
+struct address_key runtime_loads[RUNTIME_LOADS_KEPT];
+u32 runtime_load_count;
+
 /* The kernel ties probes to one thread, and stops putting them in when that is gone. */
 volatile u32 probed_thread;
 bool probed_thread_is_gone;
 
 /* The guard of holds knows of this process. */
 volatile bool is_guarded;
+bool has_failed_to_hold;
 
 /* The public parts of the loader's lists, from <link.h>. */
 struct loader_state {
@@ -42,7 +48,14 @@ __noinline int is_new_runtime(u64 dynamic, u64 bias)
     const bool is_known = last_look && *last_look == look - 1;
 
     bpf_map_update_elem(&libraries_seen, &key, &look, BPF_ANY);
-    return !is_known && may_hold_runtime(dynamic, bias);
+
+    const int answer = is_known ? NO : may_hold_runtime(dynamic, bias);
+
+    if (answer == YES) {
+        runtime_loads[runtime_load_count % RUNTIME_LOADS_KEPT] = key;
+        __sync_fetch_and_add(&runtime_load_count, 1);
+    }
+    return answer;
 }
 
 __noinline int has_new_runtime(u64 first_library)
@@ -64,13 +77,17 @@ ALWAYS_INLINE void announce_new_code(struct task_struct *task, bool by_loader, b
     /* Reserved first: a hold that user space never heard of would never end. */
     struct mapping_event *event = bpf_ringbuf_reserve(&mapping_events, sizeof(*event), 0);
 
-    if (!event)
+    if (!event) {
+        has_failed_to_hold = true;
         return;
+    }
     event->image = image;
     event->by_loader = by_loader;
     /* Stop only a process that would be woken if bpfprof died. */
     event->held = hold && (is_guarded || task->group_leader->pdeath_signal == SIGCONT) &&
                   hold_current_process();
+    if (hold && !event->held)
+        has_failed_to_hold = true;
     bpf_ringbuf_submit(event, 0);
 }
 
@@ -87,7 +104,7 @@ int loader_hook(struct pt_regs *ctx)
     if (state.changing || !is_target(task))
         return 0;
 
-    bool hold = may_hold && (has_new_runtime(state.first_library) || stop_goes_unnoticed(task));
+    bool hold = has_new_runtime(state.first_library) || stop_goes_unnoticed(task);
 
     announce_new_code(task, true, hold);
     return 0;

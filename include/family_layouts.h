@@ -36,6 +36,8 @@ struct descendant_news {
     bool held; /* it was sent SIGSTOP, and waits for SIGCONT */
 };
 
+#define RUNTIME_LOADS_KEPT 64
+
 /* User space is woken once for so many. */
 #define ENDED_THREADS_IN_BATCH 1024
 

@@ -104,6 +104,14 @@ test_awkward_libraries_that_come_and_go_miss_no_call_or_say_so() {
     expect_no_gaps
     profile_late lifecycles reopens ./one.so ./other.so
     expect '.functions[0].calls == 52 or any(.findings[]; .rule | test("loaded_late|not_probed"))'
+    start_subject lifecycles reopens ./one.so ./other.so
+    attach
+    kill -STOP "$profiler"
+    exec 3>&-
+    wait "$subject"
+    kill -CONT "$profiler"
+    wait "$profiler"
+    expect '[.findings[] | [.rule, .count]] == [["loaded_late", 4]]'
 }
 
 test_awkward_exec_from_another_thread_misses_no_call() {

@@ -141,9 +141,12 @@ void member_tend(struct member *member)
 
     discovery_add_return_sites(discovery);
     if (has_news) {
+        GArray *loads = tracer_take_runtime_loads(discovery->tracer);
+
         discovery_follow_thread(discovery, news.held);
         discovery_update(discovery, news.image, !news.held,
                          member->trouble ? NULL : &member->trouble);
+        discovery_count_unseen(discovery, loads);
         tell_of_sightings(member);
         update_agent(member, NULL);
         /* A command is ready once its loader, if it has one, has mapped its libraries. */
@@ -175,6 +178,9 @@ void member_drain(struct member *member)
     struct mapping_event news;
 
     take_news(member, &news);
+    if (!member->is_held)
+        discovery_count_unseen(member->discovery,
+                               tracer_take_runtime_loads(member->discovery->tracer));
     member_release(member);
     tracer_take_stacks(member->discovery->tracer);
     observer_finish(member->observer);

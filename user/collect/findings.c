@@ -56,8 +56,12 @@ void collect_findings(struct collection *collection)
                             "Some probes were out for part of the run, because the main thread "
                             "ended or a loaded file was opened for writing. Calls in that time are "
                             "not counted.");
+    if (discovery->unseen_runtimes)
+        profile_add_finding(profile, "loaded_late", "warning", discovery->unseen_runtimes,
+                            "A runtime was loaded during the run, and was gone before it could be "
+                            "probed. `bpfprof -- CMD` misses no call.");
     describe_handles(collection);
-    if (!discovery_has_work(discovery))
+    if (!discovery_has_work(discovery) && !discovery->unseen_runtimes)
         profile_add_finding(profile, "no_runtime", "warning", 1,
                             discovery->tracer->bpf->rodata->from_start
                                 ? "The command never loaded HIP, OpenCL or a task scheduler, and "

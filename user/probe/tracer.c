@@ -277,6 +277,21 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
     return !status || FAIL(error, "the kernel refused a probe: %s", g_strerror(-status));
 }
 
+bool tracer_holds_for_runtimes(const struct tracer *tracer)
+{
+    return tracer->bpf->bss->may_hold && !tracer->bpf->bss->has_failed_to_hold;
+}
+
+GArray *tracer_take_runtime_loads(struct tracer *tracer)
+{
+    GArray *loads = g_array_new(false, false, sizeof(struct address_key));
+    const guint count = __atomic_load_n(&tracer->bpf->bss->runtime_load_count, __ATOMIC_ACQUIRE);
+
+    for (guint *i = &tracer->runtime_loads_taken; *i != count; ++*i)
+        g_array_append_val(loads, tracer->bpf->bss->runtime_loads[*i % RUNTIME_LOADS_KEPT]);
+    return loads;
+}
+
 bool tracer_take_loss_of_thread(const struct tracer *tracer)
 {
     return __atomic_exchange_n(&tracer->bpf->bss->probed_thread_is_gone, false, __ATOMIC_SEQ_CST);

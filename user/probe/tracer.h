@@ -25,7 +25,7 @@ struct tracer {
     GArray *slow_ticks;    /* struct tick_log, the slowest first */
     GArray *ended_threads; /* struct ended_thread, of those whose rows are still in the kernel */
     bool needs_switches;
-    guint actions_told;
+    guint actions_told, runtime_loads_taken;
 };
 
 struct tracer_options {
@@ -57,6 +57,12 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
 
 /* Every context switch on the host pays for this probe, so it is in only while it counts. */
 bool tracer_watch_switches(struct tracer *tracer, bool on);
+
+/* Whether the target has been stopped for every library that exports a marker. */
+bool tracer_holds_for_runtimes(const struct tracer *tracer);
+
+/* Where the loader has put runtimes since the last call, as struct address_key. */
+GArray *tracer_take_runtime_loads(struct tracer *tracer);
 
 /* True once, after the thread that the probes are tied to has exited or been replaced by exec. */
 bool tracer_take_loss_of_thread(const struct tracer *tracer);

@@ -269,6 +269,10 @@ static void examine(struct discovery *discovery, const struct module *module, bo
     if (symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), AGENT_ENTRY))
         return;
     forget_last_object(discovery->wishes);
+    /* News of another library may lead here, but this one's own hold comes before it runs. */
+    for (const char *const *marker = runtime_markers(); late && *marker; marker++)
+        late = !tracer_holds_for_runtimes(discovery->tracer) ||
+               !symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), *marker);
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
         struct planning planning = {*runtime, module->object,
                                     object_symbols(module->object, SYMBOLS_EXPORTED),
@@ -306,6 +310,17 @@ bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GE
             examine(discovery, module, late);
     }
     return complete;
+}
+
+void discovery_count_unseen(struct discovery *discovery, GArray *loads)
+{
+    for (guint i = 0; i < loads->len; i++) {
+        const struct address_key *load = &g_array_index(loads, struct address_key, i);
+
+        discovery->unseen_runtimes +=
+            !process_module_at(discovery->process, load->image, load->address);
+    }
+    g_array_unref(loads);
 }
 
 void discovery_follow_thread(struct discovery *discovery, bool is_held)

@@ -25,7 +25,8 @@ struct discovery {
     GHashTable *objects_examined;
     GHashTable *objects_reserved;
     bool awaits_agent;
-    unsigned gaps; /* times that probes were out while the target ran */
+    unsigned unseen_runtimes; /* that were gone again before they could be probed */
+    unsigned gaps;            /* times that probes were out while the target ran */
 };
 
 /* Fills in the options from the wishes. Without any, it only plans and loads nothing. */
@@ -48,6 +49,9 @@ bool discovery_leaves_to_agent(const struct discovery *discovery, const struct f
 
 /* Puts in the probes that were left out for it. */
 void discovery_do_without_agent(struct discovery *discovery, bool late);
+
+/* Takes, and frees, the tracer's runtime loads from before the last update. */
+void discovery_count_unseen(struct discovery *discovery, GArray *loads);
 
 /* Ties the probes to a live thread, if theirs has gone. */
 void discovery_follow_thread(struct discovery *discovery, bool is_held);
