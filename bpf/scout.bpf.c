@@ -26,6 +26,12 @@
 #define EXECS_TO_WAIT_AFTER 8
 #define TIME_TO_EXEC_NS 20000000
 
+/*
+ * Finding a fault's mapping costs microseconds, so reads of data are looked at only just after new
+ * code is mapped. A read of a library's header may bring in all its code, which then never faults.
+ */
+#define READS_AFTER_MAPPING 4
+
 /* Of a process that was forked with probed code, until it calls exec. */
 enum fork_state {
     NOT_FORKED,
@@ -36,6 +42,8 @@ enum fork_state {
 
 struct relative {
     u32 pid;
+    u32 code_pages; /* at its last fault; 0 before the first */
+    u8 reads_to_look_at;
     bool borrows_memory; /* from vfork to exec */
     u8 fork_state;
     bool waits_for_stops;
@@ -121,16 +129,24 @@ struct code_mapping {
     u64 file_start; /* where the file would begin, if it were mapped in one piece */
 };
 
+ALWAYS_INLINE struct file_identity identity_of_file(const struct file *file)
+{
+    const struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+    return (struct file_identity){BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_size),
+                                  BPF_CORE_READ(inode, i_sb, s_dev),
+                                  BPF_CORE_READ(inode, i_generation)};
+}
+
 static long note_code_mapping(struct task_struct *task __attribute__((unused)),
                               struct vm_area_struct *area, struct code_mapping *mapping)
 {
-    const struct inode *inode = BPF_CORE_READ(area, vm_file, f_inode);
+    const struct file *file = BPF_CORE_READ(area, vm_file);
 
-    if (inode && (BPF_CORE_READ(area, vm_flags) & (VM_EXEC | VM_MAYSHARE)) == VM_EXEC)
-        *mapping = (struct code_mapping){
-            {BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_size),
-             BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation)},
-            BPF_CORE_READ(area, vm_start) - BPF_CORE_READ(area, vm_pgoff) * PAGE_SIZE};
+    if (file && (BPF_CORE_READ(area, vm_flags) & (VM_EXEC | VM_MAYSHARE)) == VM_EXEC)
+        *mapping = (struct code_mapping){identity_of_file(file),
+                                         BPF_CORE_READ(area, vm_start) -
+                                             BPF_CORE_READ(area, vm_pgoff) * PAGE_SIZE};
     return 0;
 }
 
@@ -154,11 +170,28 @@ __noinline int library_may_hold_runtime(u64 file_start)
     return true;
 }
 
-ALWAYS_INLINE void look_at_code(struct task_struct *task, u32 pid, u64 address)
+ALWAYS_INLINE void look_at_code(struct task_struct *task, struct relative *relative,
+                                const u64 *fault)
 {
+    const bool is_first = !relative->code_pages;
+    const u32 pid = relative->pid;
+    u64 address = fault_address(fault);
     struct code_mapping mapping = {0};
 
-    bpf_find_vma(task, address, note_code_mapping, &mapping, 0);
+    if (relative->code_pages != task->mm->exec_vm) {
+        relative->code_pages = task->mm->exec_vm;
+        relative->reads_to_look_at = is_first ? 0 : READS_AFTER_MAPPING;
+    }
+    if (is_first) {
+        /* The program itself. Its loader faults again soon enough. */
+        address = task->mm->start_code;
+        mapping =
+            (struct code_mapping){identity_of_file(BPF_CORE_READ(task, mm, exe_file)), address};
+    } else if (fault_is_a_fetch(fault) ||
+               (!fault_is_a_write(fault) && relative->reads_to_look_at)) {
+        relative->reads_to_look_at -= !fault_is_a_fetch(fault);
+        bpf_find_vma(task, address, note_code_mapping, &mapping, 0);
+    }
     if (!mapping.file_start)
         return;
 
@@ -189,8 +222,8 @@ int page_fault(u64 *arguments)
     if (relative->fork_state == FORK_TO_ANNOUNCE) {
         announce_fork(relative, true);
     } else if (relative->fork_state != FORK_GIVEN_TIME) {
-        if (!fault_is_a_write(arguments) && mark_of(relative->pid) < MARK_TRACED)
-            look_at_code(task, relative->pid, fault_address(arguments));
+        if (mark_of(relative->pid) < MARK_TRACED)
+            look_at_code(task, relative, arguments);
     } else if (bpf_ktime_get_ns() - task->start_time > TIME_TO_EXEC_NS) {
         __sync_fetch_and_add(&forks_given_time, -1);
         execs_in_a_row = 0;

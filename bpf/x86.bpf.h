@@ -4,10 +4,11 @@
 #include "target.bpf.h"
 
 #define FAULT_WRITE 2
+#define FAULT_INSTRUCTION 16
 #define SYSCALL_WAIT4 61
 #define SYSCALL_WAITID 247
 
-/* These two take the arguments of the page fault's tracepoint. */
+/* These take the arguments of the page fault's tracepoint. */
 ALWAYS_INLINE u64 fault_address(const u64 *arguments)
 {
     return arguments[0];
@@ -16,6 +17,11 @@ ALWAYS_INLINE u64 fault_address(const u64 *arguments)
 ALWAYS_INLINE bool fault_is_a_write(const u64 *arguments)
 {
     return arguments[2] & FAULT_WRITE;
+}
+
+ALWAYS_INLINE bool fault_is_a_fetch(const u64 *arguments)
+{
+    return arguments[2] & FAULT_INSTRUCTION;
 }
 
 /* Of the task's system call, if that is a wait for children. */

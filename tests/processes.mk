@@ -12,6 +12,8 @@ $(BUILD)/user/probe/scout.o $(BUILD)/tidy/user/probe/scout.c.ok: $(BUILD)/scout.
 
 test-programs: $(OUT)/subjects/lifecycles $(OUT)/subjects/opencl_stub.so $(OUT)/subjects/i386_program
 
+$(OUT)/subjects/opencl_stub.so: TEST_FLAGS += -Wl,-z,noseparate-code
+
 $(OUT)/subjects/i386_program: tests/subjects/i386_program.S
 	$(call quiet,CC) $(CC) -m32 -nostdlib -static $< -o $@
 

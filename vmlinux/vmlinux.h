@@ -71,7 +71,8 @@ typedef struct {
 
 struct mm_struct {
     struct file *exe_file;
-    unsigned long stack_vm;
+    unsigned long exec_vm, stack_vm;
+    unsigned long start_code;
     unsigned long start_brk, brk, start_stack;
     struct uprobes_state uprobes_state;
 };

@@ -53,6 +53,14 @@ test_a_childs_functions_and_hidden_runtimes_are_found() {
     expect_no_gaps
 }
 
+# Its header and its code share a page, which the loader has read before any of the code runs.
+test_a_childs_library_whose_code_never_faults_is_found() {
+    mkdir compact
+    cp "$BUILD/tests/subjects/opencl_stub.so" compact/libOpenCL.so.1
+    profile_from_start env LD_LIBRARY_PATH=compact sh -c 'lifecycles calls 7; lifecycles calls 5; true'
+    expect_exact_calls
+}
+
 test_children_that_fork_and_exec_miss_no_call() {
     profile_from_start lifecycles forks
     expect_exact_calls

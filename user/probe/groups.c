@@ -217,6 +217,7 @@ int groups_attach(struct groups *groups, const struct object *object, const GArr
     for (guint i = first; i < groups->all->len && !status; i++)
         status = attach_group(groups, groups->all->pdata[i]);
     links_hold_up_removal(false);
+    groups->bpf->bss->sweep_is_due = false;
     /* ESRCH: the target has ended, which the caller is about to notice. */
     return status == -ESRCH ? 0 : status;
 }
@@ -285,20 +286,22 @@ void groups_sweep_children(struct groups *groups)
             offsets[site] = offset_of(group, site);
         sweep = sweep
                     ?: sweep_new((struct trial){groups->bpf->progs.do_nothing, LINK_MULTI},
-                                 (volatile bool *)&groups->bpf->bss->sweep_is_due);
+                                 groups->pid, (volatile bool *)&groups->bpf->bss->sweep_is_due);
         sweep_add(sweep,
                   &(struct probe_set){group->object->fd, .count = count, .offsets = offsets});
     }
+    /* Without one, forks are not told of again until there are more probes. */
     if (sweep)
         g_thread_pool_push(groups->sweeper, sweep, NULL);
-    else
-        groups->bpf->bss->sweep_is_due = false;
 }
 
 void groups_remove(struct groups *groups, const struct object *object)
 {
     struct links links = links_new();
 
+    /* A sweep that came later would set the breakpoints again, in what is then another file. */
+    g_thread_pool_free(groups->sweeper, false, true);
+    groups->sweeper = g_thread_pool_new(sweep_run, NULL, 1, false, NULL);
     for (guint i = groups->all->len; i-- > 0;)
         if (((struct probe_group *)groups->all->pdata[i])->object == object)
             free_group(g_ptr_array_remove_index(groups->all, i), &links);

@@ -8,24 +8,24 @@
 
 struct sweep {
     struct trial trial;
+    pid_t pid;
     volatile bool *is_due;
     GArray *sets; /* struct probe_set */
 };
 
-struct sweep *sweep_new(struct trial trial, volatile bool *is_due)
+struct sweep *sweep_new(struct trial trial, pid_t pid, volatile bool *is_due)
 {
     struct sweep *sweep = g_new(struct sweep, 1);
 
-    *sweep = (struct sweep){trial, NULL, g_array_new(false, false, sizeof(struct probe_set))};
+    *sweep = (struct sweep){trial, pid, NULL, g_array_new(false, false, sizeof(struct probe_set))};
     sweep->is_due = is_due;
     return sweep;
 }
 
 void sweep_add(struct sweep *sweep, const struct probe_set *probes)
 {
-    /* On bpfprof itself, so that it sets no breakpoint in the target. */
     const struct probe_set copy = {
-        fcntl(probes->file, F_DUPFD_CLOEXEC, 0), getpid(), .count = probes->count,
+        fcntl(probes->file, F_DUPFD_CLOEXEC, 0), sweep->pid, .count = probes->count,
         .offsets = g_memdup2(probes->offsets, probes->count * sizeof(*probes->offsets))};
 
     g_array_append_val(sweep->sets, copy);

@@ -9,7 +9,7 @@
 struct sweep;
 
 /* The flag is cleared when forks from then on are no longer covered. */
-struct sweep *sweep_new(struct trial trial, volatile bool *is_due);
+struct sweep *sweep_new(struct trial trial, pid_t pid, volatile bool *is_due);
 
 /* Copies what it needs. */
 void sweep_add(struct sweep *sweep, const struct probe_set *probes);
