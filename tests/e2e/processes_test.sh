@@ -46,6 +46,14 @@ test_a_scripts_children_miss_no_call() {
         ["opencl_counts", "opencl_dlopen", "tbb_steals"]'
 }
 
+test_the_timeline_of_children_is_on_one_clock() {
+    bpfprof --timeline -o profile.json -- \
+        sh -c 'lifecycles calls 3; sleep 0.3; lifecycles calls 5; true' >truth 2>stderr
+    diff <(cut -d ' ' -f 2 truth | head -n 8) <(jq '.timeline.events[].pid' profile.json)
+    expect '.duration_ns as $all | .timeline.events | map(.start_ns) |
+        .[3] - .[2] > 3e8 and .[-1] < $all'
+}
+
 test_a_childs_functions_and_hidden_runtimes_are_found() {
     bpfprof -o profile.json -f lifecycles:main -- \
         sh -c 'lifecycles calls 1; lifecycles calls 1; go_steals' >truth 2>stderr
@@ -79,7 +87,7 @@ test_dull_children_are_stopped_only_for_files_not_seen_before() {
 }
 
 test_children_that_are_forked_only_to_exec_are_soon_let_through() {
-    profile_from_start lifecycles spawns 5
+    profile_from_start lifecycles spawns 2
     expect_exact_calls
     expect_no_gaps
     profile_from_start lifecycles spawns 100

@@ -16,7 +16,9 @@ struct object *object_new(int fd, const char *path)
     struct object *object = g_new(struct object, 1);
 
     elf_version(EV_CURRENT);
-    *object = (struct object){g_strdup(path), fd, -1, elf_begin(fd, ELF_C_READ_MMAP, NULL),
+    /* Writable, since another tool's uprobes put their breakpoints into any other private mapping.
+     */
+    *object = (struct object){g_strdup(path), fd, -1, elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL),
                               .cache = g_new0(struct object_cache, 1)};
     fstat(fd, &object->as_opened);
 
