@@ -18,7 +18,8 @@ bool plan_entry(struct planning *planning, const struct symbol *function, uint32
     struct entry_site entry;
 
     if (!choose_entry_site(code, fixed_slots, &entry))
-        return note_problem(planning, "%s can't be decoded, or probed at its entry", function->name);
+        return note_problem(planning, "%s can't be decoded, or probed at its entry",
+                            function->name);
     code.size = entry.end - code.address;
     site->address = entry.address;
     site->relies_on = code;
