@@ -18,6 +18,7 @@ struct injection {
     struct safety *safety;
     const struct gate *gate; /* may be null */
     GPtrArray *filters;
+    GHashTable *rehearsed;
     bool was_visited, is_done;
     GError *error;
 };
@@ -112,13 +113,14 @@ static bool try_thread(struct injection *injection, pid_t tid, bool has_filters)
         if (!injection->filters || !filters_allow_agent(injection->filters, &injection->error))
             return injection->error;
     }
-    /* A rehearsal, judged while the thread runs on, reads the files that the real stop will need.
-     */
-    injection->was_visited = false;
-    if (!injection->gate)
+    /* A rehearsal, judged while the thread runs on, reads the files that a real stop will need. */
+    if (!injection->gate && g_hash_table_add(injection->rehearsed, GINT_TO_POINTER(tid))) {
+        injection->was_visited = false;
         visit(injection, tid, copy_stack);
-    if (injection->gate || (injection->was_visited && is_safe_point(injection->safety)))
-        visit(injection, tid, divert);
+        if (!injection->was_visited || !is_safe_point(injection->safety))
+            return injection->error;
+    }
+    visit(injection, tid, divert);
     return injection->error || injection->is_done;
 }
 
@@ -170,7 +172,8 @@ static void search(struct injection *injection, bool has_filters)
 bool inject(const struct process *process, uint32_t image, const struct gate *gate, GError **error)
 {
     g_autoptr(GArray) tids = list_threads(process);
-    struct injection injection = {process, .gate = gate};
+    g_autoptr(GHashTable) rehearsed = g_hash_table_new(NULL, NULL);
+    struct injection injection = {process, .gate = gate, .rehearsed = rehearsed};
     struct survey survey = {tids, false};
     struct system_modules modules;
 

@@ -24,7 +24,7 @@ static void empty_tables(void)
 
 ALWAYS_INLINE struct agent_row *row_at(u32 line)
 {
-    return (struct agent_row *)session.memory->lines[line];
+    return (struct agent_row *)((u8 *)session.memory->lines + (u64)line * AGENT_LINE_SIZE);
 }
 
 ALWAYS_INLINE void *value_in(const struct table *table, struct agent_row *row)
@@ -48,7 +48,7 @@ ALWAYS_INLINE u32 *bucket_of(const struct table *table, const void *key)
 
 #pragma GCC unroll 16
     for (u32 i = 0; i < WORDS_OF(table->key_size); i++)
-        hash += word_of_key(table, key, i) * (0x9e3779b97f4a7c15 + 0x5851f42d4c957f2e * i);
+        hash += word_of_key(table, key, i) * (0x9e3779b97f4a7c15 + 0x5851f42d4c957f2eULL * i);
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     return &session.memory->buckets[table->number][hash / (UINT64_MAX / AGENT_BUCKETS + 1)];
 }
