@@ -216,6 +216,9 @@ test_ticks_and_the_slowest_of_them() {
             map([.name, .depth, .calls]) == [["t_frame", 1, 1], ["t_leaf", 2, 2], ["t_sleeper", 2, 1]] and
             .[2].offset_ns > 49e4 and .[2].total_ns > 1e7))'
     grep -q 'Slow tick 1' summary
+    absent several_tick_functions profile.json
+    profile_shape ticks --tick 't_*'
+    expect '.findings[] | select(.rule == "several_tick_functions").count >= 2'
 }
 
 test_a_hot_short_function_is_throttled_and_its_neighbours_stay_exact() {

@@ -17,6 +17,8 @@ static void a_pattern_takes_any_form_of_a_name(void **state)
     static const char *const cases[][2] = {
         {"_ZN2ns3runEi", "_ZN2ns3runEi"},
         {"ns::run", "_ZN2ns3runEi"},
+        {"run", "_ZN2ns3runEi"},
+        {"::run", "run"},
         {"ns::run(int)", "_ZN2ns3runEi"},
         {"*::r?n", "_ZN2ns3runEi"},
         {"V::operator[]", "_ZN1VixEi"},
@@ -30,7 +32,8 @@ static void a_pattern_takes_any_form_of_a_name(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         if (!matches(cases[i][0], "/bin/app", cases[i][1]))
             fail_msg("%s does not match %s", cases[i][0], cases[i][1]);
-    assert_false(matches("run", "/bin/app", "_ZN2ns3runEi"));
+    assert_false(matches("::run", "/bin/app", "_ZN2ns3runEi"));
+    assert_false(matches("s::run", "/bin/app", "_ZN2ns3runEi"));
     assert_false(matches("ns::run(long)", "/bin/app", "_ZN2ns3runEi"));
 }
 

@@ -69,6 +69,26 @@ static void add_calls_in_ticks(const struct collection *collection, const GPtrAr
     }
 }
 
+/* A glob easily takes in a function's lambdas too, and each call of those is then a tick. */
+static void note_several_functions(const struct collection *collection)
+{
+    struct profile *profile = collection->profile;
+    const char *names[2];
+    int64_t count = 0;
+
+    FOR_EACH_ROW(function_row, row, profile->functions) {
+        const struct function *function = catalog_find(collection->discovery->catalog, row->name);
+
+        if (function && function->traits.is_tick && row->calls)
+            names[count++ > 0] = row->name;
+    }
+    if (count > 1)
+        profile_add_finding(profile, "several_tick_functions", "warning", count,
+                            "The ticks are calls of several functions, such as %.100s and %.100s. "
+                            "If one was meant, give --tick its name without wildcards.",
+                            names[0], names[1]);
+}
+
 void collect_ticks(const struct tallies *tallies)
 {
     const struct collection *collection = tallies->collection;
@@ -91,6 +111,7 @@ void collect_ticks(const struct tallies *tallies)
     if (collection->profile->duration_ns > 0)
         ticks->per_second = ratio_of((double)ticks->lengths.count * NS_PER_SECOND /
                                      (double)collection->profile->duration_ns);
+    note_several_functions(collection);
     list_slowest(collection, ticks->slowest);
     FOR_EACH_ROW(thread_row, thread, collection->profile->threads)
         add_calls_in_ticks(collection, thread->tree, rows, ticks->functions);

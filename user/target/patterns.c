@@ -5,6 +5,7 @@
 #include "target/demangle.h"
 
 #define MAX_OFFERS 3
+#define MAX_OFFERED_LENGTH 100 /* of all but the nearest */
 #define MAX_COMPARED_LENGTH 64
 
 struct pattern *pattern_new(const char *text)
@@ -77,14 +78,26 @@ static bool glob_matches(const char *glob, const char *name)
     return g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0;
 }
 
+/* As in a debugger, a whole name may leave out its outer scopes. */
+static bool ends_with_scopes(const char *name, const char *scopes)
+{
+    const size_t length = strlen(name), wanted = strlen(scopes);
+
+    return length > wanted + 2 && g_str_has_suffix(name, scopes) &&
+           g_str_has_prefix(name + length - wanted - 2, "::");
+}
+
 bool pattern_matches(const struct pattern *pattern, struct symbol_names *names)
 {
-    if (glob_matches(pattern->glob, names->mangled))
+    const char *glob = pattern->glob + (g_str_has_prefix(pattern->glob, "::") ? 2 : 0);
+
+    if (glob_matches(glob, names->mangled))
         return true;
     if (!is_mangled(names->mangled) && !strchr(names->mangled, '@'))
         return false;
-    return glob_matches(pattern->glob, plain_name(names)) ||
-           (strchr(pattern->glob, '(') && glob_matches(pattern->glob, full_name(names)));
+    return glob_matches(glob, plain_name(names)) ||
+           ends_with_scopes(plain_name(names), pattern->glob) ||
+           (strchr(glob, '(') && glob_matches(glob, full_name(names)));
 }
 
 bool pattern_takes(struct pattern *pattern, const struct object *object, struct symbol_names *names)
@@ -195,7 +208,8 @@ char *pattern_explain_miss(const struct pattern *pattern, GList *objects)
     for (guint i = 0, shown = 0; i < offers->len && shown < MAX_OFFERS; i++) {
         const struct offer *offer = &g_array_index(offers, struct offer, i);
 
-        if (!i || !g_str_equal(offer->name, offer[-1].name))
+        if (!i || (!g_str_equal(offer->name, offer[-1].name) &&
+                   strlen(offer->name) <= MAX_OFFERED_LENGTH))
             g_string_append_printf(text, "%s%s", shown++ ? ", " : "Near it: ", offer->name);
     }
     return g_string_free(text, false);
