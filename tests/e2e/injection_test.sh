@@ -64,6 +64,11 @@ test_agent_comes_and_goes_and_keeps_a_queues_order() {
     end_subject
 }
 
+test_agent_keeps_order_on_a_second_vendor() {
+    use_second_vendor
+    AGENT_CYCLES=3 test_agent_comes_and_goes_and_keeps_a_queues_order
+}
+
 # Each run is killed a little later than the last, from before the injection until after it.
 test_agents_target_outlives_bpfprof_killed_at_any_moment() {
     local delay

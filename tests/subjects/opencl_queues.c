@@ -31,19 +31,22 @@ static void launch(cl_command_queue on, cl_kernel kernel, cl_uint argument, cl_e
     REQUIRE(!clEnqueueNDRangeKernel(on, kernel, 1, NULL, &one, NULL, 0, NULL, event));
 }
 
-static int status_of_profiling(cl_event event)
+/* An error, 0 for a time of 0, or 1 for any other time. */
+static int answer_on_times(cl_event event)
 {
     cl_ulong ns;
 
-    return clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(ns), &ns, NULL);
+    return clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(ns), &ns, NULL)
+               ?: ns > 0;
 }
 
 /* Two threads take turns on one queue, and any change of order changes the value. */
 static sem_t batons[2];
 static cl_uint expected;
+static int usual_answer;
 static bool is_over;
 
-static void check_turn(cl_event event, int usual_status)
+static void check_turn(cl_event event)
 {
     cl_command_queue_properties properties;
     cl_command_queue its_queue;
@@ -52,13 +55,11 @@ static void check_turn(cl_event event, int usual_status)
     REQUIRE(!clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof(value), &value, 0, NULL, NULL));
     REQUIRE(value == expected);
     REQUIRE(!clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void *), &its_queue, NULL));
-    REQUIRE(its_queue == queue && status_of_profiling(event) == usual_status);
+    REQUIRE(its_queue == queue && answer_on_times(event) == usual_answer);
     REQUIRE(
         !clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof(properties), &properties, NULL));
     REQUIRE(properties == 0 && !clReleaseEvent(event));
 }
-
-static int usual_status;
 
 static void *take_turns(void *own_baton)
 {
@@ -74,7 +75,7 @@ static void *take_turns(void *own_baton)
         }
         REQUIRE(!clReleaseCommandQueue(queue));
         if (turn % 3 == 2)
-            check_turn(event, usual_status);
+            check_turn(event);
         else
             REQUIRE(!clReleaseEvent(event));
         is_over = turn % 3 == 2 && poll(&(struct pollfd){.events = POLLIN}, 1, 0);
@@ -91,7 +92,7 @@ static void keep_order(void)
 
     launch(queue, new_kernel("stir"), 0, &event);
     REQUIRE(!clFinish(queue));
-    usual_status = status_of_profiling(event);
+    usual_answer = answer_on_times(event);
     clReleaseEvent(event);
     puts("ready");
     fflush(stdout);

@@ -75,10 +75,15 @@ ALWAYS_INLINE u64 call_in_disguise(struct agent_thread *thread, const struct cal
             *answer = original_of(*answer) ?: *answer;
         return result;
     case SLOT_GetEventProfilingInfo:
-        if (GET_INFO(vendor, GetEventInfo, subject, CL_EVENT_COMMAND_QUEUE, &queue) &&
-            original_of(queue))
+        if (!GET_INFO(vendor, GetEventInfo, subject, CL_EVENT_COMMAND_QUEUE, &queue) ||
+            !original_of(queue))
+            break;
+        if (vendor->without_profiling == GIVES_ERROR)
             return (u32)CL_PROFILING_INFO_NOT_AVAILABLE;
-        break;
+        result = call_vendor(call);
+        if (!(int)result && answer)
+            *answer = 0;
+        return result;
     case SLOT_GetExtensionFunctionAddressForPlatform:
         result = call_vendor(call);
         if (result)

@@ -75,18 +75,16 @@ static bool order_behind(const struct vendor *vendor, u64 earlier, u64 later)
     return done;
 }
 
-static bool times_any_queue(const struct vendor *vendor, u64 handle)
+/* The standard asks for an error, but not every vendor gives one. */
+static void learn_answer_without_profiling(struct vendor *vendor, u64 handle)
 {
     u64 marker = 0, ns;
 
     if ((int)ASK(vendor, EnqueueMarkerWithWaitList, handle, 0, 0, (u64)&marker))
-        return false;
-
-    bool has_time =
-        GET_INFO(vendor, GetEventProfilingInfo, marker, CL_PROFILING_COMMAND_QUEUED, &ns);
-
+        return;
+    if (GET_INFO(vendor, GetEventProfilingInfo, marker, CL_PROFILING_COMMAND_QUEUED, &ns))
+        vendor->without_profiling = ns ? GIVES_TIMES : GIVES_ZEROES;
     ASK(vendor, ReleaseEvent, marker);
-    return has_time;
 }
 
 static bool make_twin(struct queue *queue)
@@ -122,7 +120,7 @@ static enum queue_verdict examine_queue(struct queue *queue)
 
     if (!GET_INFO(vendor, GetCommandQueueInfo, queue->handle, CL_QUEUE_PROPERTIES, &properties))
         return QUEUE_TWIN_REFUSED;
-    if (properties & CL_QUEUE_PROFILING_ENABLE || vendor->always_times)
+    if (properties & CL_QUEUE_PROFILING_ENABLE || vendor->without_profiling == GIVES_TIMES)
         return QUEUE_TIMED;
     if (!vendor->functions[SLOT_EnqueueBarrierWithWaitList] ||
         !vendor->functions[SLOT_CreateCommandQueue])
@@ -137,8 +135,9 @@ static enum queue_verdict examine_queue(struct queue *queue)
         return QUEUE_HAS_ODD_PROPERTIES;
     if (vendor->has_side_door)
         return QUEUE_HAS_SIDE_DOOR;
-    vendor->always_times = times_any_queue(vendor, queue->handle);
-    return vendor->always_times || make_twin(queue) ? QUEUE_TIMED : QUEUE_TWIN_REFUSED;
+    learn_answer_without_profiling(vendor, queue->handle);
+    return vendor->without_profiling == GIVES_TIMES || make_twin(queue) ? QUEUE_TIMED
+                                                                        : QUEUE_TWIN_REFUSED;
 }
 
 static void retire_twin(struct queue *queue)

@@ -20,7 +20,11 @@ struct vendor {
     u64 *table;
     vendor_function *functions[OPENCL_SLOTS];
     bool has_side_door; /* the program may reach its queues past the table */
-    bool always_times;  /* also on a queue without profiling */
+    enum {
+        GIVES_ERROR,
+        GIVES_ZEROES,
+        GIVES_TIMES
+    } without_profiling;
 };
 
 /* As an entry leaves it on the stack. */
