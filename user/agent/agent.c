@@ -5,9 +5,9 @@
 #include "agent/inject.h"
 #include "agent/orders.h"
 #include "agent/rows.h"
+#include "each.h"
 #include "fail.h"
 #include "probe/skeleton.h"
-#include "profile/profile.h"
 
 #define SERIALS_IN_STAY 0x100000
 #define LAUNCHES_SETTLE_US 2000

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "agent/thread_files.h"
+#include "each.h"
 #include "probe/skeleton.h"
-#include "profile/profile.h"
 
 #define READING_INTERVAL_NS 20000000
 #define MOST_BELIEVED (1ULL << 47) /* of a count, so that sums of them stay positive */

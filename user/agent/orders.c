@@ -1,8 +1,8 @@
 #include "agent/orders.h"
 
+#include "each.h"
 #include "fail.h"
 #include "probe/decode.h"
-#include "profile/profile.h"
 
 #define FIRST_VERSION_RIGHT_FOR_GRAPHS 7
 

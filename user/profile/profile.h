@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "each.h"
 #include "losses.h"
 
 #define PROFILE_VERSION 1
@@ -237,15 +238,6 @@ struct profile {
     struct ticks *ticks;       /* may be null */
     struct lost lost;
 };
-
-/* Declares a pointer to each row of a list in turn. NOLINTBEGIN(bugprone-macro-parentheses) */
-/* clang-format off */
-#define FOR_EACH_ROW(type, name, list)                                                             \
-    for (struct type *name, **name##_at = (struct type **)(list)->pdata;                           \
-         name##_at - (struct type **)(list)->pdata < (list)->len && (name = *name##_at);           \
-         name##_at++)
-/* clang-format on */
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
