@@ -1,4 +1,4 @@
-# `make` builds build / bpfprof.README.md lists the other targets; V = 1 shows the commands.
+# `make` builds build/bpfprof. README.md lists the other targets; V=1 shows the commands.
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
