@@ -176,7 +176,7 @@ bench_reports() {
     make_profiles 500
     make_profiles 5000
     compare_sizes report report @
-    for ending in json html perf csv folded callgrind dot prom; do
+    for ending in json trace.json html perf csv folded callgrind dot prom; do
         rm -f "out.$ending"
         compare_sizes "report to .$ending" report @ -o "out.$ending"
     done
