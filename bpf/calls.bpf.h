@@ -87,6 +87,15 @@ __noinline int leave_call(struct live_thread *thread, u32 site, u64 sp, u64 resu
     return (int)ended;
 }
 
+/* A throttled hipSetDevice keeps its probe, for the calls that choose another device. */
+ALWAYS_INLINE bool is_passed_over(const struct live_thread *thread, u32 function,
+                                  u32 first_argument)
+{
+    return is_throttled(function) &&
+           (api_call_of(function)->role != ROLE_SET_DEVICE ||
+            (thread->history.device && first_argument == thread->history.device - 1));
+}
+
 /* The way from this probe to the function is in the call's time: it is not measured alone. */
 ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
 {
@@ -95,11 +104,14 @@ ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
 
     if (!thread || was_just_taken(thread, ctx->ip, cookie) || is_agents_call(ctx->sp))
         return false;
+    if (is_passed_over(thread, cookie.subject, ctx->di)) {
+        add_probe_cost(thread, trap_cost(cookie.stepped));
+        return false;
+    }
     start_handler(thread);
     save_registers(&thread->registers, ctx);
 
-    bool has_frame =
-        !is_throttled(cookie.subject) && enter_call(thread, cookie.subject, cookie.site);
+    bool has_frame = enter_call(thread, cookie.subject, cookie.site);
 
     if (has_frame)
         follow_call(thread);

@@ -41,4 +41,4 @@ $(BENCH)/%.so: tests/bench/%.S
 $(BUILD)/tidy/tests/bench/%.bpf.c.ok: TIDY_FLAGS = $(BPF_FLAGS)
 SCRIPTS += $(wildcard tests/bench/*.sh)
 
-test-programs: $(OUT)/subjects/short_functions
+test-programs: $(OUT)/subjects/short_functions $(OUT)/subjects/hip_hot_choices

@@ -91,7 +91,7 @@ bench_agent_opencl() {
 }
 
 bench_agent_hip() {
-    local turns=20000 alone theirs
+    local turns=60000 alone ours theirs
     start_loop "${pinned[@]}" "${hip_in_loop[@]}" hip_loop $turns
     alone=$(time_loop)
     attach_bpftrace "$(library_of hip_loop libamdhip64):hip*"
@@ -99,9 +99,13 @@ bench_agent_hip() {
     detach
     end_loop
     expect_bpftrace_calls $((turns * 7))
-    time_one_run bpfprof --agent -o profile.json -- "${hip_in_loop[@]}" hip_loop $((turns * 10))
-    expect_launches $((turns * 10 + warm_up_turns))
-    record_added_time "HIP --agent" 0.2 bpftrace "$alone" "$loop_ns" "$theirs"
+    start_loop "${pinned[@]}" bpfprof --agent -o profile.json -- "${hip_in_loop[@]}" hip_loop $turns
+    time_loop >/dev/null
+    ours=$(time_loop)
+    end_loop
+    expect_launches $((2 * turns + warm_up_turns))
+    expect ".kernels[0].timed_launches >= 2 * $turns"
+    record_added_time "HIP --agent" 0.2 bpftrace "$alone" "$ours" "$theirs"
 }
 
 # Takes a title and the subject. Without a wildcard, bpftrace would take its slower kind of link.

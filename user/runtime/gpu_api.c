@@ -93,8 +93,11 @@ static void plan_call(struct planning *planning, const struct symbol *symbol, co
     /* Without its answer, a thread's device is at worst unknown. */
     site.may_be_throttled =
         (can_be_missed || call->role == ROLE_ASK_DEVICE) && call->inert && !is_tick;
-    function->traits =
-        (struct function_traits){is_excluded, is_tick, .may_be_throttled = site.may_be_throttled};
+    /* Its probe stays, but passes over the calls that change nothing. */
+    bool sets_device = call->role == ROLE_SET_DEVICE && call->subject && !is_tick;
+
+    function->traits = (struct function_traits){
+        is_excluded, is_tick, .may_be_throttled = site.may_be_throttled || sets_device};
     site.cookie.subject = function->number;
     site.cookie.site = planning->catalog->sites++;
     g_array_append_val(planning->sites, site);
