@@ -14,11 +14,6 @@
 static const char *const libc_functions[] = {"__errno_location", "pthread_create", "pthread_detach",
                                              "dlopen", "dlsym"};
 
-static const struct symbol *export_of(const struct module *module, const char *name)
-{
-    return symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), name);
-}
-
 static bool can_save_vector_registers(void)
 {
     unsigned eax, ebx, ecx, edx;
@@ -35,13 +30,14 @@ bool find_system_modules(const struct process *process, uint32_t image,
 
         if (module->image != image)
             continue;
-        if (export_of(module, "__tsan_init") || export_of(module, "__msan_init"))
+        if (object_export(module->object, "__tsan_init") ||
+            object_export(module->object, "__msan_init"))
             return FAIL(error, "its sanitizer must know of every thread");
-        if (export_of(module, "gnu_get_libc_version")) {
+        if (object_export(module->object, "gnu_get_libc_version")) {
             if (modules->libc)
                 return FAIL(error, "it has loaded two copies of libc");
             modules->libc = module;
-        } else if (export_of(module, "_rtld_global")) {
+        } else if (object_export(module->object, "_rtld_global")) {
             modules->loader = module;
         } else if (object_is_program(module->object)) {
             modules->program = module;
@@ -50,7 +46,7 @@ bool find_system_modules(const struct process *process, uint32_t image,
     if (!modules->libc || !modules->loader)
         return FAIL(error, "it is linked statically, or to a libc that is not glibc");
     for (size_t i = 0; i < G_N_ELEMENTS(libc_functions); i++)
-        if (!export_of(modules->libc, libc_functions[i]))
+        if (!object_export(modules->libc->object, libc_functions[i]))
             return FAIL(error, "its glibc is older than 2.34");
     if (process_has_shadow_stack(process))
         return FAIL(error, "it has a hardware shadow stack");
@@ -63,7 +59,8 @@ static GBytes *make_stub(const struct module *libc)
                                            (uintptr_t)stub_functions - (uintptr_t)stub_start);
 
     for (size_t i = 0; i < G_N_ELEMENTS(libc_functions); i++) {
-        const uint64_t address = libc->bias + export_of(libc, libc_functions[i])->address;
+        const uint64_t address =
+            libc->bias + object_export(libc->object, libc_functions[i])->address;
 
         g_byte_array_append(stub, (const guint8 *)&address, sizeof(address));
     }

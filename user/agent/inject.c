@@ -4,9 +4,9 @@
 
 #include "agent/filters.h"
 #include "agent/safe_point.h"
-#include "agent/thread_files.h"
 #include "fail.h"
 #include "monotonic.h"
+#include "target/proc_files.h"
 
 #define SEARCH_NS (2ULL * NS_PER_SECOND)
 #define SEARCH_PAUSE_US 500

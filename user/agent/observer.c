@@ -4,9 +4,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "agent/thread_files.h"
 #include "each.h"
 #include "probe/skeleton.h"
+#include "target/proc_files.h"
 
 #define READING_INTERVAL_NS 20000000
 #define MOST_BELIEVED (1ULL << 47) /* of a count, so that sums of them stay positive */
@@ -14,10 +14,9 @@
 
 static bool has_own_pid_namespace(const struct process *process)
 {
-    g_autofree char *status = thread_file(process, process->thread, "status");
-    const char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+    g_autofree char *ids = status_field(process, "NSpid");
 
-    return line && strpbrk(line + strlen("\nNSpid:\t"), "\t\n")[0] == '\t';
+    return strchr(ids, '\t');
 }
 
 struct observer *observer_new(struct discovery *discovery)

@@ -6,17 +6,16 @@
 
 #define FIRST_VERSION_RIGHT_FOR_GRAPHS 7
 
-static const struct symbol *export_of(const struct module *module, const char *name)
+static const struct symbol *exported_function(const struct module *module, const char *name)
 {
-    const struct symbol *symbol =
-        symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), name);
+    const struct symbol *symbol = object_export(module->object, name);
 
     return symbol && symbol->is_function ? symbol : NULL;
 }
 
 bool module_has(const struct module *module, const struct runtime *runtime)
 {
-    return export_of(module, runtime->marker);
+    return exported_function(module, runtime->marker);
 }
 
 static GPtrArray *modules_of_image(const struct process *process, uint32_t image)
@@ -36,8 +35,8 @@ bool is_opencl_loader(const struct module *module)
 
 static bool is_vendor(const struct module *module)
 {
-    return (export_of(module, "clIcdGetPlatformIDsKHR") ||
-            export_of(module, "clGetExtensionFunctionAddress")) &&
+    return (exported_function(module, "clIcdGetPlatformIDsKHR") ||
+            exported_function(module, "clGetExtensionFunctionAddress")) &&
            !is_opencl_loader(module);
 }
 
@@ -82,7 +81,7 @@ bool order_opencl(const struct discovery *discovery, uint32_t image, struct open
         if (is_opencl_loader(module) && loaders < MAX_OPENCL_LOADERS &&
             process_maps(discovery->process, module->object))
             orders->loaders[loaders++] =
-                module->bias + export_of(module, opencl_runtime.marker)->address;
+                module->bias + exported_function(module, opencl_runtime.marker)->address;
         else if (!is_vendor(module))
             find_side_doors(module->object, side_doors);
     }
@@ -143,8 +142,9 @@ bool order_hip(const struct process *process, uint32_t image, struct hip_orders 
 
     *orders = (struct hip_orders){0};
     FOR_EACH_ROW(module, module, modules) {
-        const struct symbol *new_setter = export_of(module, "hipRegisterTracerCallback");
-        const struct symbol *setter = new_setter ?: export_of(module, "hipEnableActivityCallback");
+        const struct symbol *new_setter = exported_function(module, "hipRegisterTracerCallback");
+        const struct symbol *setter =
+            new_setter ?: exported_function(module, "hipEnableActivityCallback");
 
         if (!setter || !process_maps(process, module->object))
             continue;

@@ -38,8 +38,7 @@ struct safety *safety_new(const struct process *process, uint32_t image,
     for (guint i = 0; i < process->modules->len; i++) {
         struct module *module = process->modules->pdata[i];
 
-        if (module != modules->libc &&
-            symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), "malloc"))
+        if (module != modules->libc && object_export(module->object, "malloc"))
             g_hash_table_add(safety->allocators, module);
     }
     return safety;

@@ -2,7 +2,7 @@
 
 #include "agent_layouts.h"
 #include "fail.h"
-#include "runtime/function_sites.h"
+#include "runtime/attaching.h"
 
 #define MODEST_THREADS 256
 
@@ -93,115 +93,6 @@ void discovery_free(struct discovery *discovery)
     g_free(discovery);
 }
 
-static bool are_intact(const struct process *process, const struct module *module,
-                       const GArray *sites)
-{
-    for (guint i = 0; i < sites->len; i++)
-        if (!process_code_is_intact(process, module,
-                                    g_array_index(sites, struct site, i).relies_on))
-            return false;
-    return true;
-}
-
-/* Null if there is none. */
-static const char *hazard(const struct discovery *discovery, const struct module *module,
-                          const struct runtime *runtime, const GArray *sites)
-{
-    const struct process *process = discovery->process;
-
-    if (!are_intact(process, module, sites))
-        return "its code in memory differs from the file, so a probe could corrupt it";
-    if (runtime->kind != RUNTIME_LOADER && process_has_shadow_stack(process))
-        return "the process has a hardware shadow stack, which probes on calls and returns can "
-               "break";
-    if (runtime->kind == RUNTIME_GPU_API && discovery->tracer &&
-        process_has_seccomp_filter(process) && !tracer_is_safe_under_seccomp(discovery->tracer))
-        return "on this kernel, return probes kill a process that has a seccomp filter. Use Linux "
-               "6.12.14, 6.13.3 or later";
-    return NULL;
-}
-
-static bool attach(struct discovery *discovery, const struct module *module, const GArray *sites,
-                   GError **error)
-{
-    const struct process *process = discovery->process;
-
-    if (!sites->len)
-        return true;
-    object_reserve(module->object);
-    if (object_is_reserved(module->object))
-        g_hash_table_add(discovery->objects_reserved, module->object);
-    if (!tracer_attach(discovery->tracer, module->object, sites, discovery->catalog, error))
-        return false;
-    /* The kernel accepts probes that it then puts nowhere. */
-    if (process_byte_state(process, module, g_array_index(sites, struct site, 0).address) !=
-        BYTE_AS_IN_FILE)
-        return true;
-    if (process->thread != process->pid)
-        return FAIL(error, "the main thread has exited during the run. Attach again with -p");
-    return FAIL(error, "the kernel set no breakpoint. The code is writable, or an overlay has "
-                       "copied the file since it was loaded");
-}
-
-/* Call trees, ticks and stacks are made by the probes, which must then see every call. */
-static bool needs_every_call(const struct discovery *discovery)
-{
-    return discovery->wishes->functions->len || discovery->wishes->tick ||
-           discovery->tracer->stacks;
-}
-
-bool discovery_leaves_to_agent(const struct discovery *discovery, const struct function *function)
-{
-    return function->call.is_wrapped && !function->call.is_gate && !needs_every_call(discovery);
-}
-
-static void mark_wall_time_only(const struct discovery *discovery, const GArray *sites, bool mark)
-{
-    for (guint i = 0; i < sites->len; i++) {
-        const struct site *site = &g_array_index(sites, struct site, i);
-
-        if (site->kind == SITE_CALL)
-            ((struct function *)discovery->catalog->functions->pdata[site->cookie.subject])
-                ->has_wall_time_only = mark;
-    }
-}
-
-/* Those that the agent takes over, or the others. */
-static GArray *choose_sites(const struct discovery *discovery, const GArray *sites, bool of_agent)
-{
-    GArray *chosen = g_array_new(false, false, sizeof(struct site));
-
-    for (guint i = 0; i < sites->len; i++) {
-        const struct site *site = &g_array_index(sites, struct site, i);
-        const bool is_agents =
-            discovery->awaits_agent &&
-            (site->kind == SITE_DEVICE_EVENT ||
-             (site->kind == SITE_CALL &&
-              discovery_leaves_to_agent(
-                  discovery, discovery->catalog->functions->pdata[site->cookie.subject])));
-
-        if (is_agents == of_agent)
-            g_array_append_vals(chosen, site, 1);
-    }
-    return chosen;
-}
-
-void discovery_do_without_agent(struct discovery *discovery, bool late)
-{
-    for (guint i = 0; i < discovery->sightings->len; i++) {
-        struct sighting *sighting = &g_array_index(discovery->sightings, struct sighting, i);
-        const struct module *module = g_steal_pointer(&sighting->awaiting);
-        g_autoptr(GArray) sites = choose_sites(discovery, sighting->sites, true);
-        g_autoptr(GError) error = NULL;
-
-        mark_wall_time_only(discovery, sites, false);
-        if (module && !attach(discovery, module, sites, &error))
-            g_ptr_array_add(sighting->problems, g_strdup(error->message));
-        sighting->late |= module && late;
-    }
-    discovery->awaits_agent = false;
-}
-
 static void probe_runtime(struct discovery *discovery, const struct module *module,
                           struct planning *planning, bool late)
 {
@@ -216,12 +107,12 @@ static void probe_runtime(struct discovery *discovery, const struct module *modu
         return;
     }
 
-    const char *obstacle = hazard(discovery, module, planning->runtime, sites);
+    const char *obstacle = hazard_of_sites(discovery, module, planning->runtime, sites);
     g_autoptr(GArray) own_sites = choose_sites(discovery, sites, false);
 
     if (own_sites->len < sites->len)
         mark_wall_time_only(discovery, sites, true);
-    if (!obstacle && discovery->tracer && !attach(discovery, module, own_sites, &error))
+    if (!obstacle && discovery->tracer && !attach_sites(discovery, module, own_sites, &error))
         obstacle = error->message;
     if (obstacle)
         note_problem(planning, "%s", obstacle);
@@ -266,13 +157,13 @@ static void forget_last_object(const struct wishes *wishes)
 
 static void examine(struct discovery *discovery, const struct module *module, bool late)
 {
-    if (symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), AGENT_ENTRY))
+    if (object_export(module->object, AGENT_ENTRY))
         return;
     forget_last_object(discovery->wishes);
     /* News of another library may lead here, but this one's own hold comes before it runs. */
     for (const char *const *marker = runtime_markers(); late && *marker; marker++)
         late = !tracer_holds_for_runtimes(discovery->tracer) ||
-               !symbols_find(object_symbols(module->object, SYMBOLS_EXPORTED), *marker);
+               !object_export(module->object, *marker);
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
         struct planning planning = {*runtime, module->object,
                                     object_symbols(module->object, SYMBOLS_EXPORTED),
@@ -310,77 +201,6 @@ bool discovery_update(struct discovery *discovery, uint32_t image, bool late, GE
             examine(discovery, module, late);
     }
     return complete;
-}
-
-void discovery_count_unseen(struct discovery *discovery, GArray *loads)
-{
-    for (guint i = 0; i < loads->len; i++) {
-        const struct address_key *load = &g_array_index(loads, struct address_key, i);
-
-        discovery->unseen_runtimes +=
-            !process_module_at(discovery->process, load->image, load->address);
-    }
-    g_array_unref(loads);
-}
-
-void discovery_follow_thread(struct discovery *discovery, bool is_held)
-{
-    if (tracer_take_loss_of_thread(discovery->tracer) &&
-        process_find_live_thread(discovery->process) &&
-        tracer_move(discovery->tracer, discovery->process->thread))
-        discovery->gaps += !is_held && discovery_has_work(discovery);
-}
-
-void discovery_yield_files(struct discovery *discovery)
-{
-    GHashTableIter each;
-    void *object;
-
-    for (g_hash_table_iter_init(&each, discovery->objects_reserved);
-         g_hash_table_iter_next(&each, &object, NULL);) {
-        if (object_is_reserved(object))
-            continue;
-        discovery->gaps += process_maps(discovery->process, object);
-        groups_remove(discovery->tracer->groups, object);
-        process_forget(discovery->process, object);
-        object_release(object);
-        g_hash_table_iter_remove(&each);
-    }
-}
-
-bool discovery_sees_breakpoints(const struct discovery *discovery)
-{
-    const struct process *process = discovery->process;
-
-    for (guint i = 0; i < discovery->sightings->len; i++) {
-        const struct sighting *sighting = &g_array_index(discovery->sightings, struct sighting, i);
-        const struct module *module = process_newest_module_of(process, sighting->object);
-
-        for (guint j = 0; module && j < sighting->sites->len; j++)
-            if (process_byte_state(process, module,
-                                   g_array_index(sighting->sites, struct site, j).address) ==
-                BYTE_IS_BREAKPOINT)
-                return true;
-    }
-    return false;
-}
-
-void discovery_add_return_sites(struct discovery *discovery)
-{
-    GArray *wanted = discovery->tracer->return_sites;
-
-    for (guint i = 0; i < wanted->len; i++) {
-        struct address_key key = g_array_index(wanted, struct address_key, i);
-        const struct module *module = process_module_at(discovery->process, key.image, key.address);
-        g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct site));
-
-        if (module &&
-            add_return_site(discovery->catalog, module->object, key.address - module->bias,
-                            sites) &&
-            are_intact(discovery->process, module, sites) && attach(discovery, module, sites, NULL))
-            tracer_confirm_return_site(discovery->tracer, key);
-    }
-    g_array_set_size(wanted, 0);
 }
 
 static bool check_pattern(const struct discovery *discovery, const struct pattern *pattern,

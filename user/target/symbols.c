@@ -142,6 +142,11 @@ static int against_extent(const void *address, const void *entry)
     return at < symbol->address ? -1 : at - symbol->address >= symbol->size;
 }
 
+const struct symbol *object_export(const struct object *object, const char *name)
+{
+    return symbols_find(object_symbols(object, SYMBOLS_EXPORTED), name);
+}
+
 const struct symbol *object_symbol_at(const struct object *object, uint64_t address)
 {
     GPtrArray *functions = object->cache->functions_by_address;

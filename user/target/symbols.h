@@ -17,6 +17,9 @@ struct symbol {
 const GArray *object_symbols(const struct object *object, enum symbol_set set);
 const struct symbol *symbols_find(const GArray *symbols, const char *name);
 
+/* An exported function or variable, or null. */
+const struct symbol *object_export(const struct object *object, const char *name);
+
 /* The function whose extent holds an address, or null. */
 const struct symbol *object_symbol_at(const struct object *object, uint64_t address);
 
