@@ -13,7 +13,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -Iinclude -Ivmlinux -I/usr/include/x86_
 
 USER_SOURCES := $(wildcard user/*/*.c)
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
-SKELETON := $(BUILD)/bpfprof.skel.h
+SKELETONS := $(BUILD)/bpfprof.skel.h $(BUILD)/scout.skel.h
 
 ifeq ($(V),1)
 quiet = mkdir -p $(@D);
@@ -29,16 +29,16 @@ all: $(BUILD)/bpfprof
 packages-present:
 	@CC="$(CC)" CLANG="$(CLANG)" BPFTOOL="$(BPFTOOL)" scripts/packages check
 
-$(BUILD)/bpfprof.bpf.o: bpf/bpfprof.bpf.c | packages-present
+$(BUILD)/%.bpf.o: bpf/%.bpf.c | packages-present
 	$(call quiet,BPF) $(CLANG) $(BPF_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
 # Linking drops the DWARF, which would otherwise be embedded too.
-$(SKELETON): $(BUILD)/bpfprof.bpf.o
-	$(call quiet,SKEL) $(BPFTOOL) gen object $(BUILD)/linked.bpf.o $< && \
-		$(BPFTOOL) gen skeleton $(BUILD)/linked.bpf.o name bpfprof_bpf >$@
+$(SKELETONS): $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(call quiet,SKEL) $(BPFTOOL) gen object $(BUILD)/linked_$*.bpf.o $< && \
+		$(BPFTOOL) gen skeleton $(BUILD)/linked_$*.bpf.o name $*_bpf >$@
 
 # -MD, since the skeleton counts as a system header.
-$(BUILD)/user/%.o: user/%.c | $(SKELETON)
+$(BUILD)/user/%.o: user/%.c | $(SKELETONS)
 	$(call quiet,CC) $(CC) $(USER_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIE -MD -MP -c $< -o $@
 
 $(BUILD)/user/report/html.o: $(wildcard user/report/page/*)
@@ -76,4 +76,4 @@ run-demo:
 include packaging/packaging.mk
 include user/agent/agent.mk tests/tests.mk $(filter-out tests/tests.mk,$(wildcard tests/*.mk))
 
--include $(BUILD)/bpfprof.bpf.d $(USER_OBJECTS:.o=.d)
+-include $(SKELETONS:.skel.h=.bpf.d) $(USER_OBJECTS:.o=.d)

@@ -10,6 +10,7 @@
 enum event_kind {
     EVENT_CALL,    /* has no work */
     EVENT_RAN,     /* on a device */
+    EVENT_BUSY,    /* stands for `code` of those, where no timeline is kept */
     EVENT_UNTIMED, /* its device also runs work that is not seen */
 
     /* The steps of a HIP command. The first three have their moment twice: the end is monotonic. */
@@ -17,6 +18,13 @@ enum event_kind {
     EVENT_RETURNED, /* of a transfer */
     EVENT_ACCEPTED, /* code: the runtime's operation */
     EVENT_RECORDED, /* code: the runtime's kind of command; both times are monotonic */
+};
+
+#define PACKED_INTERVALS 10
+
+/* From the event's start. */
+struct interval {
+    u32 start_ns, end_ns;
 };
 
 /* Times are on the clock that stands still in a pause. */
@@ -27,11 +35,20 @@ struct event {
     u32 tid;
     u16 code; /* of a call: its function */
     u8 kind;
-    struct work work;
+    union {
+        struct work work;
+        struct {
+            struct work_key key;
+            struct interval intervals[PACKED_INTERVALS];
+        } packed;
+    };
 };
 
 /* x86 keeps stores in order, so only the compiler has to be held to it. */
 #define KEEP_ORDER() __asm__ volatile("" ::: "memory")
+
+_Static_assert(sizeof(((struct event *)0)->packed) <= sizeof(struct work),
+               "both are copied as work");
 
 ALWAYS_INLINE void event_write(struct event *slot, u64 place, enum event_kind kind, u32 tid,
                                u16 code, u64 start_ns, u64 end_ns, u64 correlation,

@@ -17,7 +17,8 @@ struct file_identity {
 };
 
 enum file_verdict {
-    FILE_IS_DULL = 1,
+    FILE_NOT_JUDGED,
+    FILE_IS_DULL,
     FILE_NEEDS_PROBES,
 };
 

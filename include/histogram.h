@@ -14,7 +14,8 @@ struct histogram_row {
     u64 counts[HISTOGRAM_ROW_SIZE];
 };
 
-/* BPF has no count-leading-zeros, and branches would multiply the verifier's paths. */
+/* Of a value other than 0. BPF has no count-leading-zeros, and branches would multiply the
+ * verifier's paths. */
 ALWAYS_INLINE u32 significant_bits(u64 value)
 {
 #ifdef __bpf__
@@ -22,7 +23,7 @@ ALWAYS_INLINE u32 significant_bits(u64 value)
         value |= value >> shift;
     return __builtin_popcountll(value);
 #else
-    return value ? 64 - __builtin_clzll(value) : 0;
+    return 64 - __builtin_clzll(value);
 #endif
 }
 

@@ -128,7 +128,7 @@ TIDY_FLAGS = $(USER_FLAGS) -Itests/subjects -DAPI_HEADERS=\"\"
 $(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/tidy/%.cpp.ok: TIDY_FLAGS = -std=c++17 -Itests/subjects
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(CODE)) | $(SKELETON)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(CODE)) | $(SKELETONS)
 	$(call quiet,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 && touch $@ || \
 		{ cat $@.log; exit 1; }
 

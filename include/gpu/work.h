@@ -18,13 +18,19 @@ ALWAYS_INLINE struct work_totals *totals_of_work(const struct work_key *key)
     return find_or_add(&work_totals, &copy, LOST_WORK_TABLE_FULL);
 }
 
+ALWAYS_INLINE struct longest *longest_of(const struct work_key *of_work, u32 source)
+{
+    struct longest_key key = {of_work->thread, source, of_work->type == WORK_TRANSFER};
+
+    return find_or_add(&longest, &key, LOST_DEVICE_TIME_TABLE_FULL);
+}
+
 SUBROUTINE int keep_if_long(const struct work *work, u64 ns, u32 source)
 {
     if (!work)
         return 0;
 
-    struct longest_key key = {work->key.thread, source, work->key.type == WORK_TRANSFER};
-    struct longest *kept = find_or_add(&longest, &key, LOST_DEVICE_TIME_TABLE_FULL);
+    struct longest *kept = longest_of(&work->key, source);
 
     if (kept)
         longest_add(kept, work, ns);

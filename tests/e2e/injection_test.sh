@@ -7,12 +7,12 @@ visit_with_agent() {
 }
 
 has_agent() {
-    grep -q bpfprof "/proc/$subject/maps"
+    grep -q 'memfd:.*bpfprof' "/proc/$subject/maps"
 }
 
 is_dormant() {
     absent bpfprof-shared "/proc/$subject/maps" >/dev/null &&
-        [[ $(cat /proc/"$subject"/task/*/comm) != *bpfprof* && $(readlink /proc/"$subject"/fd/*) != *bpfprof* ]]
+        [[ $(cat /proc/"$subject"/task/*/comm) != *bpfprof* && $(readlink /proc/"$subject"/fd/*) != *memfd:* ]]
 }
 
 end_subject() {
@@ -23,13 +23,13 @@ end_subject() {
 
 expect_refusal() {
     expect_failure 1 "can't load the agent.*$1" bpfprof -p "$subject" --agent -d 1
-    absent bpfprof "/proc/$subject/maps"
+    absent 'memfd:.*bpfprof' "/proc/$subject/maps"
 }
 
 test_nothing_is_loaded_without_the_option() {
     start_subject one_thread read
     bpfprof -p "$subject" -d 20ms --timeline >summary 2>stderr
-    absent bpfprof "/proc/$subject/maps"
+    absent 'memfd:.*bpfprof' "/proc/$subject/maps"
     end_subject
 }
 

@@ -246,8 +246,9 @@ static long long idle_workers()
 
 static long long tiny_tasks()
 {
-    tbb::parallel_for(
-        range(0, 5000), [](range) {}, tbb::simple_partitioner());
+    const auto nothing = [](range) {};
+
+    tbb::parallel_for(range(0, 5000), nothing, tbb::simple_partitioner());
     return 0;
 }
 

@@ -28,7 +28,7 @@ static void a_reader_gets_each_event_once_or_counts_it_missed(void **state)
 static void device_use_is_the_union_of_its_intervals(void **state)
 {
     for (int round = 0; round < 200; round++) {
-        struct device_use *use = device_use_new();
+        struct device_use *use = g_new0(struct device_use, 1);
         struct device_figures truth = {0};
         bool is_busy[1100] = {0};
 
@@ -51,23 +51,23 @@ static void device_use_is_the_union_of_its_intervals(void **state)
         const struct device_figures figures = device_use_so_far(use);
 
         assert_memory_equal(&figures, &truth, sizeof(truth));
-        device_use_free(use);
+        g_free(use);
     }
 }
 
 static void device_use_keeps_its_sums_past_its_bound(void **state)
 {
-    struct device_use *use = device_use_new();
+    struct device_use *use = g_new0(struct device_use, 1);
     const u64 count = 3ULL * MOST_OPEN_STRETCHES;
 
     for (u64 i = 1; i <= count; i++)
         device_use_add(use, 10 * i, 10 * i + 3);
     assert_int_equal(device_use_so_far(use).busy_ns, 3 * count);
     assert_int_equal(device_use_so_far(use).idle_gaps, count - 1);
-    assert_true(use->stretches->len < MOST_OPEN_STRETCHES && !use->is_incomplete);
+    assert_true(use->count < MOST_OPEN_STRETCHES && !use->is_incomplete);
     device_use_add(use, 5, 6);
     assert_true(use->is_incomplete);
-    device_use_free(use);
+    g_free(use);
 }
 
 #define STREAMS 4
@@ -95,9 +95,9 @@ static void launch(struct simulation *s, u32 stream)
                                  s->stream_ends[stream] = start + g_random_int_range(1, 90),
                                  .code = CL_COMMAND_NDRANGE_KERNEL,
                                  EVENT_RECORDED,
-                                 {{NAME(name), 9 - device}, {stream}}};
+                                 .work = {{NAME(name), 9 - device}, {stream}}};
 
-    hip_join_take(s->join, &(struct event){0, now, now, 0, 7, true, EVENT_SENT, work});
+    hip_join_take(s->join, &(struct event){0, now, now, 0, 7, true, EVENT_SENT, .work = work});
     hip_join_take(s->join,
                   &(struct event){0, now + 1, now + 1, 0, 7, HIP_DISPATCH, EVENT_ACCEPTED});
     g_queue_push_tail(&s->records[stream], g_memdup2(&record, sizeof(record)));
@@ -153,9 +153,9 @@ static void a_graphs_times_count_only_where_they_are_right(void **state)
         struct history *history = history_new(false);
         struct hip_join *join = hip_join_new(records, &process, history);
 
-        hip_join_take(join, &(struct event){0, 10, 10, 0, 7, true, EVENT_SENT, graph});
-        hip_join_take(join, &(struct event){
-                                0, 20, 50, 0, 0, CL_COMMAND_TASK, EVENT_RECORDED, {{NAME(0), 9}}});
+        hip_join_take(join, &(struct event){0, 10, 10, 0, 7, true, EVENT_SENT, .work = graph});
+        hip_join_take(join, &(struct event){0, 20, 50, 0, 0, CL_COMMAND_TASK, EVENT_RECORDED,
+                                            .work = {{NAME(0), 9}}});
 
         g_autoptr(GList) rows = g_hash_table_get_values(join->totals);
         const struct work_totals *totals = rows->data;

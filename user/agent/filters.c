@@ -21,14 +21,10 @@
 #define THREAD_FLAGS                                                                               \
     (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_SIGHAND | CLONE_THREAD |            \
      CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
-#define NEEDS(name, ...)                                                                           \
-    {                                                                                              \
-#name, SYS_##name, .arguments = { __VA_ARGS__ }                                            \
-    }
-#define MAY_FAIL(name, ...)                                                                        \
-    {                                                                                              \
-#name, SYS_##name, true, .arguments = { __VA_ARGS__ }                                      \
-    }
+/* clang-format off */
+#define NEEDS(name, ...) {#name, SYS_##name, .arguments = {__VA_ARGS__}}
+#define MAY_FAIL(name, ...) {#name, SYS_##name, true, .arguments = {__VA_ARGS__}}
+/* clang-format on */
 
 static const struct {
     const char *name;

@@ -118,13 +118,20 @@ static bool take_from_agent(struct observer *observer, const struct stay *stay, 
     }
 
     struct device_use *use =
-        (event->kind == EVENT_RAN || event->kind == EVENT_UNTIMED) && is_sound_opencl_work(key)
+        event->kind >= EVENT_RAN && event->kind <= EVENT_UNTIMED && is_sound_opencl_work(key)
             ? history_device(history, key->device, key)
             : NULL;
 
     if (use && event->kind == EVENT_RAN) {
         device_use_add(use, event->start_ns, event->end_ns);
         history_keep(history, event);
+    } else if (use && event->kind == EVENT_BUSY) {
+        for (int i = 0; i < MIN(event->code, PACKED_INTERVALS); i++) {
+            const struct interval *interval = &event->packed.intervals[i];
+
+            device_use_add(use, event->start_ns + interval->start_ns,
+                           event->start_ns + MAX(interval->start_ns, interval->end_ns));
+        }
     } else if (use) {
         use->is_incomplete = true;
         history->untimed[event->code % QUEUE_VERDICTS]++;

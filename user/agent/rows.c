@@ -91,6 +91,9 @@ bool is_sound_opencl_work(const struct work_key *key)
             (key->type == WORK_TRANSFER && key->id < TRANSFER_KINDS));
 }
 
+/* A bool that holds anything else would be undefined. */
+#define MEND(flag) (*(u8 *)&(flag) = *(u8 *)&(flag) != 0)
+
 struct copying {
     const struct row_checks *checks;
     GHashTable *serials; /* the agent's -> those in the profile */
@@ -137,8 +140,12 @@ static bool take_path(const struct copying *copying, u64 path, u64 parent, u16 f
     return true;
 }
 
-static bool take_frame(const struct copying *copying, const struct frame *frame)
+static bool take_frame(const struct copying *copying, struct frame *frame)
 {
+    MEND(frame->is_hidden);
+    MEND(frame->is_counted);
+    MEND(frame->time.recursive);
+    frame->may_end_unseen = false;
     return frame->is_hidden ||
            (g_hash_table_contains(copying->depths, GSIZE_TO_POINTER(frame->path)) &&
             take_path(copying, frame->path, frame->parent_path, frame->function));
@@ -148,8 +155,9 @@ static bool take_open_calls(const struct copying *copying, struct live_thread *t
 {
     struct call_stack *stack = &thread->stack;
 
-    thread->latest = (struct clocks){.wall_ns = thread->has_died ? thread->latest.wall_ns
-                                                                 : copying->checks->now_ns};
+    stack->unwinds = stack->has_wall_time_only = false;
+    thread->latest = (struct clocks){.wall_ns = MEND(thread->has_died) ? thread->latest.wall_ns
+                                                                       : copying->checks->now_ns};
     thread->has_died = true; /* so that its stack is not searched */
     return renumber(copying, &stack->thread) && stack->depth <= MAX_RETURN_PROBES &&
            (!stack->depth || take_frame(copying, &stack->top));
@@ -161,6 +169,7 @@ static bool take_longest(const struct copying *copying, const struct longest_key
     for (int i = 0; i < LONGEST_KEPT; i++) {
         if (kept->ns[i] && !is_sound_opencl_work(&kept->work[i].key))
             return false;
+        MEND(kept->work[i].sized);
         kept->work[i].tid = copying->checks->outer_tid(copying->checks->context, kept->work[i].tid);
     }
     return key->source < TIME_SOURCES;
@@ -172,8 +181,9 @@ static bool take_row(const struct copying *copying, enum agent_table table, void
     const guint functions = copying->checks->functions;
     struct call_key *call = key;
     struct path_key *path = key;
-    const struct path_totals *of_path = value;
-    const struct gpu_object *object = value;
+    struct path_totals *of_path = value;
+    struct gpu_object *object = value;
+    struct context_totals *context = value;
     const struct evidence_key *evidence = key;
 
     switch (table) {
@@ -184,16 +194,23 @@ static bool take_row(const struct copying *copying, enum agent_table table, void
     case TABLE_frames:
         return take_frame(copying, value);
     case TABLE_call_stats:
+        MEND(((struct call_stats *)value)->time.recursive);
+        G_GNUC_FALLTHROUGH;
     case TABLE_histograms:
         return renumber(copying, &call->thread) && call->function < functions &&
                call->histogram_row < HISTOGRAM_BUCKETS / HISTOGRAM_ROW_SIZE;
     case TABLE_call_paths:
+        MEND(of_path->is_known);
+        MEND(of_path->time.recursive);
         return path->thread <= G_MAXUINT32 && renumber(copying, (u32 *)&path->thread) &&
                take_path(copying, path->path, of_path->parent, of_path->function);
     case TABLE_objects:
+        MEND(object->created);
         return object->api == API_OPENCL && object->type < OBJECT_TYPES &&
                object->creator < functions;
     case TABLE_contexts:
+        MEND(context->created);
+        MEND(context->has_unsized_memory);
         return ((const struct context_key *)key)->api == API_OPENCL;
     case TABLE_work_totals:
     case TABLE_shapes:

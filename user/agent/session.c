@@ -33,6 +33,10 @@ static size_t library_size(void)
 static int open_offered(const char *path, char **name)
 {
     int pointer = open(path, O_PATH | O_CLOEXEC);
+
+    if (pointer < 0)
+        return -1;
+
     g_autofree char *own_path = g_strdup_printf("/proc/self/fd/%d", pointer);
     struct stat file;
 
@@ -44,7 +48,7 @@ static int open_offered(const char *path, char **name)
                  : -1;
 
     close(pointer);
-    if (fd >= 0 && fcntl(fd, F_GET_SEALS) == 0)
+    if (fd < 0 || fcntl(fd, F_GET_SEALS) == 0)
         return fd;
     close(fd);
     return -1;

@@ -57,10 +57,10 @@ static enum file_verdict judge_file(struct process *process, const struct descen
         return discovery_would_find_work(process, module, wishes) ? FILE_NEEDS_PROBES
                                                                   : FILE_IS_DULL;
     /* Code that is no x86-64 ELF has no module. */
-    return news->held && !process_has_ended(process) ? FILE_IS_DULL : 0;
+    return news->held && !process_has_ended(process) ? FILE_IS_DULL : FILE_NOT_JUDGED;
 }
 
-/* 0 if it is too late to tell. */
+/* It may be too late to tell. */
 static enum file_verdict judge(struct descendants *descendants, struct process *process,
                                const struct descendant_news *news, const struct wishes *wishes)
 {
@@ -69,7 +69,7 @@ static enum file_verdict judge(struct descendants *descendants, struct process *
         FOR_EACH_ROW(module, module, process->modules)
             if (discovery_would_find_work(process, module, wishes))
                 return FILE_NEEDS_PROBES;
-        return process->modules->len ? FILE_IS_DULL : 0;
+        return process->modules->len ? FILE_IS_DULL : FILE_NOT_JUDGED;
     }
 
     enum file_verdict verdict =

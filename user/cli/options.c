@@ -193,7 +193,7 @@ void options_parse_profile(int argc, char **argv, struct options *options)
         .options = list,
         .parser = parse_profile_option,
         .args_doc = "-p PID\n-- COMMAND [ARG...]\nlist -p PID\nreport PROFILE\ndiff OLD NEW\nmerge "
-                    "PROFILE...",
+                    "PROFILE...\ndoctor",
         .doc = "Show where a process spends its time in HIP, OpenCL, task schedulers and any "
                "function, with no restart.\v"
                "Examples:\n"

@@ -111,8 +111,8 @@ static enum grade check_ptrace(GString *text)
         return conclude(text, GRADE_OK, "allowed");
     g_string_append_printf(
         text,
-        "kernel.yama.ptrace_scope is %s, so -p can't load the --agent, nor check that a process's "
-        "code is what its files hold. %s",
+        "kernel.yama.ptrace_scope is %s, so -p can't check that a process's code is what its files "
+        "hold, and won't probe it. `bpfprof -- CMD` works, without --agent. %s",
         scope, *scope < '3' ? "That needs root, or CAP_SYS_PTRACE" : "Only a reboot lowers it");
     return GRADE_LIMITED;
 }

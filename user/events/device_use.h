@@ -12,13 +12,17 @@ struct device_figures {
     u64 end_ns; /* 0 before the first interval */
 };
 
-struct device_use {
-    GArray *stretches;             /* of work: in order, and apart */
-    struct device_figures settled; /* of all that came before those */
-    bool is_incomplete;
+struct stretch {
+    u64 start_ns, end_ns;
 };
 
-struct device_use *device_use_new(void);
-void device_use_free(struct device_use *use);
+/* Begins as zeroes. */
+struct device_use {
+    struct device_figures settled; /* of all that came before the stretches */
+    bool is_incomplete;
+    guint count;
+    struct stretch stretches[MOST_OPEN_STRETCHES]; /* of work: in order, and apart */
+};
+
 void device_use_add(struct device_use *use, u64 start_ns, u64 end_ns);
 struct device_figures device_use_so_far(const struct device_use *use);

@@ -15,7 +15,7 @@ struct history *history_new(bool keeps_timeline)
 void history_free(struct history *history)
 {
     for (guint i = 0; i < history->devices->len; i++)
-        device_use_free(g_array_index(history->devices, struct used_device, i).use);
+        g_free(g_array_index(history->devices, struct used_device, i).use);
     g_array_unref(history->devices);
     g_clear_pointer(&history->newest, g_array_unref);
     g_free(history);
@@ -46,7 +46,7 @@ struct device_use *history_device(struct history *history, u64 number, const str
     if (history->devices->len == MOST_DEVICES)
         return NULL;
 
-    const struct used_device device = {number, *key, device_use_new()};
+    const struct used_device device = {number, *key, g_new0(struct device_use, 1)};
 
     g_array_append_val(history->devices, device);
     return device.use;

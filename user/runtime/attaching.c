@@ -18,6 +18,10 @@ const char *hazard_of_sites(const struct discovery *discovery, const struct modu
 {
     const struct process *process = discovery->process;
 
+    /* A command is held before it runs its code, so it can't have changed any. */
+    if (process->memory < 0 && !discovery->is_from_start && !process_has_ended(process))
+        return "its code in memory can't be read, to check that a probe is safe there. `bpfprof "
+               "doctor` tells why";
     if (!sites_are_intact(process, module, sites))
         return "its code in memory differs from the file, so a probe could corrupt it";
     if (runtime->kind != RUNTIME_LOADER && process_has_shadow_stack(process))

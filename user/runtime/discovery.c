@@ -77,6 +77,7 @@ struct discovery *discovery_new(struct process *process, const struct wishes *wi
                                     g_array_new(false, false, sizeof(struct sighting)),
                                     g_hash_table_new(NULL, NULL),
                                     .objects_reserved = g_hash_table_new(NULL, NULL)};
+    discovery->is_from_start = options && options->from_start;
     g_array_set_clear_func(discovery->sightings, clear_sighting);
     return discovery;
 }

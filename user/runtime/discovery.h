@@ -24,7 +24,7 @@ struct discovery {
     GArray *sightings;
     GHashTable *objects_examined;
     GHashTable *objects_reserved;
-    bool awaits_agent;
+    bool is_from_start, awaits_agent;
     unsigned unseen_runtimes; /* that were gone again before they could be probed */
     unsigned gaps;            /* times that probes were out while the target ran */
 };

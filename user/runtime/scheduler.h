@@ -79,29 +79,18 @@ struct scheduler_function {
 /* The table ends with a null name. */
 bool act_in_functions(struct scheduler_plan *plan, const struct scheduler_function *table);
 
-/* For the values of an action. */
-#define VALUE(register)                                                                            \
-    {                                                                                              \
-        1 + SAVED_##register, false, 0                                                             \
-    }
-#define NUMBER(value)                                                                              \
-    {                                                                                              \
-        0, false, value                                                                            \
-    }
-#define FRAME NUMBER(0)
-#define FRAME_OF_NEXT_CALL                                                                         \
-    {                                                                                              \
-        1 + SAVED_RSP, false, -8                                                                   \
-    }
+/* Versions of clang-format differ on braces in macros. */
+/* clang-format off */
 
-#define WAIT(what)                                                                                 \
-    {                                                                                              \
-        .kind = TASK_WAIT, .wait_for = WAIT_FOR_##what                                             \
-    }
-#define GAP(why)                                                                                   \
-    {                                                                                              \
-        .kind = TASK_GAP, .gap = GAP_##why                                                         \
-    }
+/* For the values of an action. */
+#define VALUE(register) {1 + SAVED_##register, false, 0}
+#define NUMBER(value) {0, false, value}
+#define FRAME NUMBER(0)
+#define FRAME_OF_NEXT_CALL {1 + SAVED_RSP, false, -8}
+
+#define WAIT(what) {.kind = TASK_WAIT, .wait_for = WAIT_FOR_##what}
+#define GAP(why) {.kind = TASK_GAP, .gap = GAP_##why}
+/* clang-format on */
 
 /* GCC's entry points for teams, which libomp has too. */
 bool plan_gomp_teams(struct scheduler_plan *plan);

@@ -141,17 +141,16 @@ ALWAYS_INLINE void ask_for_event(struct sending *sending, struct call *call,
 ALWAYS_INLINE void keep_event(struct agent_thread *thread, struct sending *sending,
                               const struct command *command)
 {
-    const struct pending_work pending = {thread->vendor, *sending->event,
-                                         thread->live->clocks.wall_ns, command->work};
+    const u64 event = *sending->event;
 
-    if (sending->route.verdict != QUEUE_TIMED || !pending.event) {
+    if (sending->route.verdict != QUEUE_TIMED || !event) {
         log_event(EVENT_UNTIMED, thread->tid, sending->route.verdict, 0, 0, 0, &command->work);
         return;
     }
     if (!sending->own_event)
-        ASK(thread->vendor, RetainEvent, pending.event);
+        ASK(thread->vendor, RetainEvent, event);
     sending->own_event = 0;
-    await_times(thread, &pending);
+    await_times(thread, event, &command->work);
 }
 
 /* Called by the entries. */

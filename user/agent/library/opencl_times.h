@@ -27,14 +27,60 @@ struct batch {
 /* How far a device's clock is ahead. */
 TABLE(clock_offsets, struct address_key, s64, 1024);
 
+/* What one pass over ended commands carries from each to the next, which is most often like it. */
+struct harvest {
+    u32 reader;
+    struct work_totals *totals; /* these three are for the key in `busy` */
+    struct longest *longest;
+    s64 *clock_offset;
+    struct event busy;
+};
+
+static void log_busy(struct harvest *harvest)
+{
+    struct event *busy = &harvest->busy;
+
+    if (busy->code)
+        log_event(EVENT_BUSY, 0, busy->code, busy->start_ns, busy->start_ns, 0, &busy->work);
+    busy->code = 0;
+}
+
+ALWAYS_INLINE void note_busy(struct harvest *harvest, const struct work *work, u64 start_ns,
+                             u64 end_ns)
+{
+    struct event *busy = &harvest->busy;
+
+    if (session.memory->keeps_timeline || end_ns - start_ns > UINT32_MAX) {
+        log_event(EVENT_RAN, work->tid, 0, start_ns, end_ns, 0, work);
+        return;
+    }
+    if (busy->code == PACKED_INTERVALS || start_ns < busy->start_ns ||
+        end_ns - busy->start_ns > UINT32_MAX)
+        log_busy(harvest);
+    if (!busy->code)
+        busy->start_ns = start_ns;
+    busy->packed.intervals[busy->code++] =
+        (struct interval){start_ns - busy->start_ns, end_ns - busy->start_ns};
+}
+
+static void find_rows_of_work(struct harvest *harvest, const struct work_key *key)
+{
+    const struct address_key device = address_key(key->device);
+
+    if (key->device != harvest->busy.packed.key.device)
+        log_busy(harvest);
+    harvest->busy.packed.key = *key;
+    harvest->totals = totals_of_work(key);
+    harvest->longest = longest_of(key, SOURCE_AGENT);
+    harvest->clock_offset = find_or_add(&clock_offsets, &device, LOST_DEVICE_TIME_TABLE_FULL);
+}
+
 /* A command was queued within its call. The offset moves only as far as it must for that to hold.
  */
-ALWAYS_INLINE s64 clock_offset(const struct pending_work *pending, u64 queued_ns)
+ALWAYS_INLINE s64 clock_offset(s64 *kept, const struct pending_work *pending, u64 queued_ns)
 {
-    const struct address_key device = address_key(pending->work.key.device);
     const s64 most = (s64)(queued_ns - pending->work.called_ns),
               least = (s64)(queued_ns - pending->returned_ns);
-    s64 *kept = find_or_add(&clock_offsets, &device, LOST_DEVICE_TIME_TABLE_FULL);
     const s64 offset = !kept || !*kept || *kept > most ? most : *kept < least ? least : *kept;
 
     if (kept && *kept != offset)
@@ -50,7 +96,7 @@ ALWAYS_INLINE u64 time_of(const struct pending_work *pending, u32 moment)
 }
 
 /* Returns whether the command is over. */
-ALWAYS_INLINE bool read_times(struct pending_work *pending, u32 reader)
+ALWAYS_INLINE bool read_times(struct pending_work *pending, struct harvest *harvest)
 {
     struct work *work = &pending->work;
     u64 end_ns = time_of(pending, CL_PROFILING_COMMAND_END);
@@ -66,16 +112,23 @@ ALWAYS_INLINE bool read_times(struct pending_work *pending, u32 reader)
 
     const u64 start_ns = time_of(pending, CL_PROFILING_COMMAND_START),
               queued_ns = time_of(pending, CL_PROFILING_COMMAND_QUEUED);
-    struct work_totals *totals =
-        start_ns && end_ns >= start_ns
-            ? count_device_time(work, end_ns - start_ns, SOURCE_AGENT, reader)
-            : NULL;
 
-    if (totals && queued_ns && queued_ns <= start_ns) {
-        const s64 offset = clock_offset(pending, queued_ns);
+    work->key.thread = harvest->reader;
+    if (!harvest->totals ||
+        !is_same_key(&work_totals, (const u64 *)&harvest->busy.packed.key, &work->key))
+        find_rows_of_work(harvest, &work->key);
 
-        delay_add(totals, start_ns - queued_ns);
-        log_event(EVENT_RAN, work->tid, 0, start_ns - offset, end_ns - offset, 0, work);
+    const bool has_times = harvest->totals && start_ns && end_ns >= start_ns;
+
+    if (has_times)
+        durations_add(&harvest->totals->timed[SOURCE_AGENT], end_ns - start_ns);
+    if (has_times && harvest->longest)
+        longest_add(harvest->longest, work, end_ns - start_ns);
+    if (has_times && queued_ns && queued_ns <= start_ns) {
+        const s64 offset = clock_offset(harvest->clock_offset, pending, queued_ns);
+
+        delay_add(harvest->totals, start_ns - queued_ns);
+        note_busy(harvest, work, start_ns - offset, end_ns - offset);
     } else if (!status && !is_paused()) {
         log_event(EVENT_UNTIMED, work->tid, QUEUE_TIMED, 0, 0, 0, work);
     }
@@ -107,6 +160,17 @@ static void free_batch(struct batch *batch)
     free(batch);
 }
 
+/* A block of this size makes malloc sort out its small ones, which the vendor then misses. */
+static void keep_spare(struct agent_thread *thread, struct batch *batch)
+{
+    if (thread->spares == MAX_SPARE_BATCHES) {
+        free_batch(batch);
+        return;
+    }
+    __sync_fetch_and_sub(&session.batches, 1);
+    thread->spare_batches[thread->spares++] = batch;
+}
+
 /* Batches are taken off their thread to be read, so that no lock is held over a vendor's call. */
 static void harvest_own(struct agent_thread *thread)
 {
@@ -120,11 +184,14 @@ static void harvest_own(struct agent_thread *thread)
         unlock_batches(thread);
         if (!batch)
             return;
-        while (batch->first < batch->end &&
-               read_times(&batch->pending[batch->first], thread->live->serial))
+
+        struct harvest harvest = {.reader = thread->live->serial};
+
+        while (batch->first < batch->end && read_times(&batch->pending[batch->first], &harvest))
             release_event(&batch->pending[batch->first++]);
+        log_busy(&harvest);
         if (batch->first == batch->end) {
-            free_batch(batch);
+            keep_spare(thread, batch);
             continue;
         }
         lock_batches(thread);
@@ -138,7 +205,11 @@ static void harvest_own(struct agent_thread *thread)
 
 static struct batch *add_batch(struct agent_thread *thread)
 {
-    struct batch *batch = session.batches < MAX_BATCHES ? malloc(sizeof(*batch)) : NULL;
+    if (session.batches >= MAX_BATCHES)
+        return NULL;
+
+    struct batch *batch =
+        thread->spares ? thread->spare_batches[--thread->spares] : malloc(sizeof(*batch));
 
     if (!batch)
         return NULL;
@@ -150,19 +221,25 @@ static struct batch *add_batch(struct agent_thread *thread)
 }
 
 /* Takes over a reference to the event. */
-ALWAYS_INLINE void await_times(struct agent_thread *thread, const struct pending_work *pending)
+ALWAYS_INLINE void await_times(struct agent_thread *thread, u64 event, const struct work *work)
 {
     lock_batches(thread);
 
     const bool needs_batch = !thread->newest || thread->newest->end == BATCH_SIZE;
     struct batch *batch = needs_batch ? add_batch(thread) : thread->newest;
 
-    if (batch)
-        batch->pending[batch->end++] = *pending;
+    if (batch) {
+        struct pending_work *pending = &batch->pending[batch->end++];
+
+        pending->vendor = thread->vendor;
+        pending->event = event;
+        pending->returned_ns = thread->live->clocks.wall_ns;
+        pending->work = *work;
+    }
     unlock_batches(thread);
     if (!batch) {
-        log_event(EVENT_UNTIMED, thread->tid, QUEUE_BACKLOGGED, 0, 0, 0, &pending->work);
-        release_event(pending);
+        log_event(EVENT_UNTIMED, thread->tid, QUEUE_BACKLOGGED, 0, 0, 0, work);
+        ASK(thread->vendor, ReleaseEvent, event);
     } else if (needs_batch && !thread->live->stack.depth) {
         harvest_own(thread);
     }
@@ -198,12 +275,14 @@ static void gather_batches(void)
 /* Keeps the commands that have not ended, unless all are to go. */
 static void sweep_batches(bool drops_all)
 {
+    struct harvest harvest = {.reader = HARVESTER_SERIAL};
+
     gather_batches();
     for (struct batch **link = &session.left_over, *batch; (batch = *link);) {
         u32 kept = 0;
 
         for (u32 i = batch->first; i < batch->end; i++) {
-            if (drops_all || read_times(&batch->pending[i], HARVESTER_SERIAL))
+            if (drops_all || read_times(&batch->pending[i], &harvest))
                 release_event(&batch->pending[i]);
             else
                 batch->pending[kept++] = batch->pending[i];
@@ -217,6 +296,7 @@ static void sweep_batches(bool drops_all)
             free_batch(batch);
         }
     }
+    log_busy(&harvest);
 }
 
 /* A thread of the program's does not wait, since it may be in a callback from a harvest. */

@@ -49,7 +49,7 @@ extern const char opencl_entries[MAX_VENDORS][OPENCL_SLOTS][ENTRY_SIZE]
 
 ALWAYS_INLINE u64 ask(vendor_function *function, const u64 arguments[5])
 {
-    return ((u64(*)(u64, u64, u64, u64, u64))(void *)function)(
+    return ((u64(*)(u64, u64, u64, u64, u64))(void (*)(void))function)(
         arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
 }
 

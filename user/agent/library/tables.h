@@ -53,20 +53,21 @@ ALWAYS_INLINE u32 *bucket_of(const struct table *table, const void *key)
     return &session.memory->buckets[table->number][hash / (UINT64_MAX / AGENT_BUCKETS + 1)];
 }
 
-ALWAYS_INLINE bool has_key(const struct table *table, const struct agent_row *row, const void *key)
+ALWAYS_INLINE bool is_same_key(const struct table *table, const u64 *words, const void *key)
 {
     u64 difference = 0;
 
 #pragma GCC unroll 16
     for (u32 i = 0; i < WORDS_OF(table->key_size); i++)
-        difference |= row->words[i] ^ word_of_key(table, key, i);
+        difference |= words[i] ^ word_of_key(table, key, i);
     return !difference;
 }
 
 /* The link to the key's row, or the one that ends its chain. */
 ALWAYS_INLINE u32 *link_from(u32 *link, const struct table *table, const void *key, u32 *line)
 {
-    while ((*line = __atomic_load_n(link, __ATOMIC_ACQUIRE)) && !has_key(table, row_at(*line), key))
+    while ((*line = __atomic_load_n(link, __ATOMIC_ACQUIRE)) &&
+           !is_same_key(table, row_at(*line)->words, key))
         link = &row_at(*line)->next;
     return link;
 }

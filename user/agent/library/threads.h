@@ -15,6 +15,7 @@
 #include "call_frames.h"
 
 #define KEPT_HISTOGRAM_ROWS 14
+#define MAX_SPARE_BATCHES 4
 
 TABLE(live_threads, struct thread_identity, struct live_thread, 32768);
 TABLE(thread_totals, u32, struct thread_totals, 131072);
@@ -36,6 +37,8 @@ struct agent_thread {
     struct agent_thread *next, **link;
     bool batches_are_locked;
     struct batch *oldest, *newest;
+    struct batch *spare_batches[MAX_SPARE_BATCHES];
+    u32 spares;
     char *text;
     struct quick_clock clock;
     struct call_rows rows[OPENCL_SLOTS]; /* of the calls that are inside no other */
@@ -52,6 +55,13 @@ static void give_up_batches(struct agent_thread *thread);
 ALWAYS_INLINE struct agent_thread *this_thread(void)
 {
     return pthread_getspecific(thread_key);
+}
+
+static void free_buffers(struct agent_thread *thread)
+{
+    while (thread->spares)
+        free(thread->spare_batches[--thread->spares]);
+    free(thread->text);
 }
 
 /* Under the lock. */
@@ -83,7 +93,7 @@ static void forget_thread(void *data)
         unlist_thread(thread);
     }
     pthread_mutex_unlock(&session.threads_lock);
-    free(thread->text);
+    free_buffers(thread);
     free(thread);
 }
 
@@ -99,7 +109,7 @@ static struct agent_thread *join_session(struct agent_thread *thread)
     }
     pthread_mutex_lock(&session.threads_lock);
     if (session.epoch && thread->epoch != session.epoch) {
-        free(thread->text);
+        free_buffers(thread);
         memset(thread, 0, sizeof(*thread));
         thread->epoch = session.epoch;
         thread->tid = gettid();
