@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2016,SC2154  # jq programs; variables that harness.sh sets
+# shellcheck disable=SC2016,SC2119,SC2154  # jq programs; variables that harness.sh sets
 
 visit_with_agent() {
-    bpfprof -p "$subject" --agent -d 20ms -o profile.json >summary 2>stderr 3>&-
+    bpfprof -p "$subject" --agent -d "${1:-20ms}" -o profile.json >summary 2>stderr 3>&-
     expect 'all(.findings[]; .rule | test("agent") | not)'
 }
 
@@ -61,6 +61,16 @@ test_agent_comes_and_goes_and_keeps_a_queues_order() {
         ((timed += $(jq '[.kernels[].timed_launches] | add + 0' profile.json))) || true
     done
     ((timed > 0))
+    end_subject
+}
+
+test_hip_captures_outlast_the_agents_visits() {
+    local cycle
+    start_subject "${hip_subject[@]}" hip_timed captures
+    for ((cycle = 0; cycle < 3; cycle++)); do
+        visit_with_agent 100ms
+        expect '.kernels[] | select(.name == "wait_1100us()") | .device_ns == .timed_launches * 1100000'
+    done
     end_subject
 }
 

@@ -1,6 +1,7 @@
 /* Kernels whose names tell the stand-in how long they take. Takes a mode. */
 #include <dlfcn.h>
 #include <hip/hip_runtime.h>
+#include <poll.h>
 #include <string>
 #include <thread>
 #include <vector>
@@ -74,21 +75,47 @@ static void idle()
     getchar();
 }
 
-static void graph()
+static hipGraphExec_t capture(hipStream_t stream, useconds_t pause_us)
 {
-    hipStream_t stream = new_stream(0);
     hipGraphExec_t replay;
     hipGraph_t recorded;
 
-    await_go();
     OK(hipStreamBeginCapture, stream, hipStreamCaptureModeGlobal);
     wait_70us<<<1, 1, 0, stream>>>();
+    usleep(pause_us);
     wait_300us<<<1, 1, 0, stream>>>();
     OK(hipStreamEndCapture, stream, &recorded);
     OK(hipGraphInstantiate, &replay, recorded, nullptr, nullptr, 0);
+    return replay;
+}
+
+static void graph()
+{
+    hipStream_t stream = new_stream(0);
+
+    await_go();
+
+    hipGraphExec_t replay = capture(stream, 0);
+
     for (int i = 0; i < 13; i++)
         OK(hipGraphLaunch, replay, stream);
     OK(hipStreamSynchronize, stream);
+}
+
+/* It is nearly always inside a capture, with a launch that nothing has waited for. */
+static void captures()
+{
+    hipStream_t stream = new_stream(0), other = new_stream(0);
+    pollfd input = {0, POLLIN, 0};
+
+    puts("ready");
+    fflush(stdout);
+    while (!poll(&input, 1, 0)) {
+        wait_1100us<<<1, 1, 0, other>>>();
+        OK(hipGraphLaunch, capture(stream, 5000), stream);
+    }
+    OK(hipDeviceSynchronize);
+    puts("unharmed");
 }
 
 static int calls_to_tracer;
@@ -125,8 +152,11 @@ static void traced()
 
 int main(int argc, char **argv)
 {
-    const std::pair<std::string, void (*)()> modes[] = {
-        {"streams", streams}, {"idle", idle}, {"graph", graph}, {"traced", traced}};
+    const std::pair<std::string, void (*)()> modes[] = {{"streams", streams},
+                                                        {"idle", idle},
+                                                        {"graph", graph},
+                                                        {"captures", captures},
+                                                        {"traced", traced}};
 
     for (const auto &mode : modes)
         if (mode.first == argv[1])

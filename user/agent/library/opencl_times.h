@@ -70,7 +70,8 @@ static void find_rows_of_work(struct harvest *harvest, const struct work_key *ke
     if (key->device != harvest->busy.packed.key.device)
         log_busy(harvest);
     harvest->busy.packed.key = *key;
-    harvest->totals = totals_of_work(key);
+    /* What was sent before a pause counts, also if its times are read in one. */
+    harvest->totals = find_or_add(&work_totals, key, LOST_WORK_TABLE_FULL);
     harvest->longest = longest_of(key, SOURCE_AGENT);
     harvest->clock_offset = find_or_add(&clock_offsets, &device, LOST_DEVICE_TIME_TABLE_FULL);
 }
@@ -129,7 +130,7 @@ ALWAYS_INLINE bool read_times(struct pending_work *pending, struct harvest *harv
 
         delay_add(harvest->totals, start_ns - queued_ns);
         note_busy(harvest, work, start_ns - offset, end_ns - offset);
-    } else if (!status && !is_paused()) {
+    } else if (!status) {
         log_event(EVENT_UNTIMED, work->tid, QUEUE_TIMED, 0, 0, 0, work);
     }
     return true;
