@@ -225,7 +225,8 @@ test_a_hot_short_function_is_throttled_and_its_neighbours_stay_exact() {
     profile_shape hot -o run.perf
     expect_calls '(row("t_tiny") | .throttled and .calls >= 50000 and .calls < 60000) and
         (row("t_rare") | .calls == 3000 and .finished_calls == 3000 and (.throttled | not)) and
-        (row("t_hot_loop") | .finished_calls == 1 and .self_ns > 1e8 and .self_ns < 15e7)'
+        (.overhead_ns as $cost | row("t_hot_loop") |
+            .finished_calls == 1 and .self_ns > 1e8 and .self_ns - 1e8 < $cost / 4)'
     grep -qE '^t_tiny +[0-9,]+\+' summary
     absent t_tiny run.perf
     profile_shape hot --exact

@@ -57,7 +57,7 @@ test_agent_comes_and_goes_and_keeps_a_queues_order() {
     local cycle timed=0
     start_subject opencl_queues order 0
     for ((cycle = 0; cycle < ${AGENT_CYCLES:-10}; cycle++)); do
-        visit_with_agent
+        visit_with_agent 100ms
         ((timed += $(jq '[.kernels[].timed_launches] | add + 0' profile.json))) || true
     done
     ((timed > 0))

@@ -104,7 +104,9 @@ static bool take_from_agent(struct observer *observer, const struct stay *stay, 
     struct history *history = observer->history;
     const struct work_key *key = &event->work.key;
 
-    event->work.tid = event->tid = outer_tid(observer, event->tid);
+    event->tid = outer_tid(observer, event->tid);
+    if (event->kind == EVENT_RAN)
+        event->work.tid = event->tid;
     if (event->kind == EVENT_ACCEPTED || event->kind == EVENT_RECORDED) {
         if (stay->hip)
             hip_join_take(stay->hip, event);
