@@ -231,7 +231,7 @@ test_a_hot_short_function_is_throttled_and_its_neighbours_stay_exact() {
     absent t_tiny run.perf
     profile_shape hot --exact
     expect_counted_calls
-    expect_calls 'all(.functions[]; .throttled | not) and row("t_hot_loop").total_ns - 1e8 < .overhead_ns / 4'
+    expect_calls 'all(.functions[]; .throttled | not) and row("t_hot_loop").cpu_ns - 1e8 < .overhead_ns / 4'
 }
 
 test_the_terminals_views() {
