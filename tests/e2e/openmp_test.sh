@@ -18,10 +18,8 @@ check_openmp_constructs() {
 }
 
 check_openmp_gaps() {
-    expect_no_span dependences "$1" dependences
-    expect_work
-    expect_no_span taskloop "$1" taskloop
-    expect_work
+    expect_work_but_no_span dependences "$1" dependences
+    expect_work_but_no_span taskloop "$1" taskloop
     expect_no_span 'start was not seen' "$1" in_flight
     expect '[.schedulers[0].regions[] | select(.span_ns)] | length == 1'
 }

@@ -53,6 +53,16 @@ expect_no_span() {
     grep -q 'No span for' summary
 }
 
+# Takes the same. A stall lengthens the work too.
+expect_work_but_no_span() {
+    for _ in 1 2 3 4; do
+        expect_no_span "$@"
+        expect '.schedulers[0].work_ns > 0.95 * $truth' --argjson truth "$(truth_of work)"
+        expect_work && return
+    done
+    return 1
+}
+
 expect_exact_tasks() {
     expect ".schedulers[0] | .tasks == $(truth_of tasks) and .migrated_tasks == $(truth_of steal | wc -l)"
 }

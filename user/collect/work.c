@@ -140,7 +140,7 @@ static void add_row(void *work_tally, void *context)
             row->device_max_ns = (int64_t)timed->max_ns;
         }
         if (timed->count && totals->delays == timed->count) {
-            row->start_delay_ns = (int64_t)totals->delay_ns;
+            row->start_delay_ns = MAX((int64_t)totals->delay_ns, NOT_MEASURED);
             if (!totals->doubtful_delays)
                 row->max_start_delay_ns = (int64_t)totals->max_delay_ns;
         }

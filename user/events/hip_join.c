@@ -162,8 +162,10 @@ static void count_time(struct hip_join *join, struct hip_command *command, const
         return;
     }
     durations_add(&totals->timed[SOURCE_AGENT], ns);
+    /* Another launch's delay may be negative, but they cancel in the sum. */
     if (work->key.type != WORK_GRAPH_KERNEL)
-        delay_add(totals, time_since(work->called_ns, ran->start_ns));
+        delay_add(totals, command->is_doubtful ? ran->start_ns - work->called_ns
+                                               : time_since(work->called_ns, ran->start_ns));
     totals->doubtful_delays += command->is_doubtful;
     if (command->is_doubtful)
         *work = (struct work){.key = work->key};

@@ -15,10 +15,11 @@ struct lane {
 };
 
 struct hip_lanes {
-    GHashTable *by_name; /* -> array of struct lane, of which none is empty */
-    /* Learned from the records that only one lane fits. */
-    GHashTable *streams; /* by the record's device and queue */
-    GHashTable *devices; /* by the record's, which is the driver's number */
+    GHashTable *by_name;  /* -> array of struct lane, of which none is empty */
+    GHashTable *shuffled; /* the arrays whose commands may have been taken out of turn */
+                          /* Learned from the records that only one lane fits. */
+    GHashTable *streams;  /* by the record's device and queue */
+    GHashTable *devices;  /* by the record's, which is the driver's number */
 };
 
 static void free_lane(void *lane)
@@ -31,7 +32,8 @@ struct hip_lanes *hip_lanes_new(void)
 {
     const struct hip_lanes lanes = {
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-        g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
+        g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        g_hash_table_new(NULL, NULL)};
 
     return g_memdup2(&lanes, sizeof(lanes));
 }
@@ -39,6 +41,7 @@ struct hip_lanes *hip_lanes_new(void)
 void hip_lanes_free(struct hip_lanes *lanes)
 {
     g_hash_table_unref(lanes->by_name);
+    g_hash_table_unref(lanes->shuffled);
     g_hash_table_unref(lanes->streams);
     g_hash_table_unref(lanes->devices);
     g_free(lanes);
@@ -101,12 +104,14 @@ struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const stru
     const u64 device = hip_lanes_device(lanes, record);
     struct lane *best = NULL, *usual = NULL;
     bool has_rivals = false, rivals_differ = false;
+    bool is_doubtful = g_hash_table_contains(lanes->shuffled, of_name);
 
     for (guint i = 0; of_name && i < of_name->len; i++) {
         struct lane *lane = of_name->pdata[i];
         const struct hip_command *command = oldest_in(lane);
 
-        if (command->accepted_ns > record->start_ns || !kinds_agree(&command->work.key, record) ||
+        if ((command->accepted_ns > record->start_ns && !is_doubtful) ||
+            !kinds_agree(&command->work.key, record) ||
             (device && lane->stream.device && lane->stream.device != device))
             continue;
         if (usual_stream && are_one_stream(&lane->stream, usual_stream))
@@ -122,7 +127,10 @@ struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const stru
     if (!best)
         return NULL;
     best = usual ?: best;
-    if (!has_rivals && !usual)
+    is_doubtful |= has_rivals && !usual;
+    if (is_doubtful)
+        g_hash_table_add(lanes->shuffled, of_name);
+    if (!is_doubtful && !usual)
         g_hash_table_insert(lanes->streams, queue, g_memdup2(&best->stream, sizeof(best->stream)));
     if (!rivals_differ && !device && best->stream.device)
         g_hash_table_insert(lanes->devices, GSIZE_TO_POINTER(record->work.key.device),
@@ -130,9 +138,11 @@ struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const stru
 
     struct hip_command *command = g_queue_pop_head(&best->commands);
 
-    command->is_doubtful = has_rivals && !usual;
+    command->is_doubtful = is_doubtful;
     command->counts &= usual || !rivals_differ;
     if (!best->commands.length)
         g_ptr_array_remove_fast(of_name, best);
+    if (!of_name->len)
+        g_hash_table_remove(lanes->shuffled, of_name);
     return command;
 }
