@@ -32,6 +32,17 @@ __noinline int count_victim(struct worker *worker, u32 victim)
     return 0;
 }
 
+ALWAYS_INLINE void follow_route(struct search *search)
+{
+    u32 candidate = search->route.candidate;
+    u64 word = search->route_start;
+
+    for (u32 hop = 0; hop < MAX_HOPS && hop < search->route.hops; hop++)
+        word = read_word(word + search->route.offsets[hop]);
+    FORGET_RANGE(candidate);
+    search->victims[candidate % VICTIM_CANDIDATES] = word;
+}
+
 ALWAYS_INLINE u32 find_victim(struct search *search)
 {
     for (u32 i = 0; i < VICTIM_CANDIDATES; i++) {
@@ -58,6 +69,7 @@ ALWAYS_INLINE void count_attempt(struct worker *worker, struct worker_totals *to
     search->tried_ns = worker->input.now_ns;
     search->tried_sp = worker->input.values[0];
     search->victim_is_unknown = false;
+    search->route_start = 0;
     __builtin_memset(search->victims, 0, sizeof(search->victims));
 }
 
@@ -66,6 +78,11 @@ ALWAYS_INLINE void count_steal(struct worker *worker, struct worker_totals *tota
     struct thread_totals *thread = totals_of_thread(worker->stack.thread);
     u32 victim = find_victim(&worker->search);
 
+    /* The queue may have had no owner yet when the thief took aim. */
+    if (!victim && worker->search.route_start) {
+        follow_route(&worker->search);
+        victim = find_victim(&worker->search);
+    }
     count_search_time(worker, totals);
     count_victim(worker, victim);
     totals->steals++;
@@ -74,17 +91,6 @@ ALWAYS_INLINE void count_steal(struct worker *worker, struct worker_totals *tota
         thread->steals++;
     worker->search.tried_ns = 0;
     worker->search.victim_is_unknown = !victim;
-}
-
-ALWAYS_INLINE void follow_route(struct search *search, const struct action *action, u64 word)
-{
-    u32 candidate = action->route.candidate;
-
-    for (u32 hop = 0; hop < MAX_HOPS && hop < action->route.hops; hop++)
-        word = read_word(word + action->route.offsets[hop]);
-    FORGET_RANGE(candidate);
-    search->victims[candidate % VICTIM_CANDIDATES] = word;
-    search->owner = action->owner;
 }
 
 __noinline int take_steal_action(struct worker *worker)
@@ -108,7 +114,10 @@ __noinline int take_steal_action(struct worker *worker)
     } else if (action->kind == STEAL_SWAPPED) {
         totals->cas_ops++;
     } else if (action->kind == STEAL_AIMED) {
-        follow_route(search, action, value);
+        search->route_start = value;
+        search->route = action->route;
+        search->owner = action->owner;
+        follow_route(search);
     } else if (action->kind == STEAL_WON ||
                (sp == search->tried_sp && steal_rule_holds(&action->rule, value))) {
         count_steal(worker, totals);

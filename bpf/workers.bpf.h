@@ -15,6 +15,8 @@ struct search {
     u64 tried_sp;
     u64 sleeps;
     u64 victims[VICTIM_CANDIDATES];
+    u64 route_start; /* of the last aim, as are the next two */
+    struct victim_route route;
     struct owner_rule owner;
     u8 likely_candidate;
     bool is_polling;        /* its own queue, through the steal function */

@@ -76,6 +76,14 @@ void agent_follow_counting(const struct agent *agent)
     memory->hip.wants_records = stay->hip && probes->counting;
 }
 
+void agent_stop_records(const struct agent *agent)
+{
+    const struct stay *stay = present_stay(agent);
+
+    if (stay)
+        stay->session->memory->hip.wants_records = false;
+}
+
 static bool fail_to_enter(const struct agent *agent, const GError *trouble, GError **error)
 {
     const struct process *process = agent->discovery->process;

@@ -41,5 +41,9 @@ bool agent_update(struct agent *agent, bool *is_held, GError **error);
 /* After each start, pause, resumption or stop of the probes. */
 void agent_follow_counting(const struct agent *agent);
 
+/* Before the probes stop: the record of a launch that they miss would be taken for the last one's.
+ */
+void agent_stop_records(const struct agent *agent);
+
 /* Returns when the agent has handed in its last figures. */
 void agent_finish(const struct agent *agent);

@@ -67,17 +67,22 @@ static void tell_of_sightings(struct member *member)
     }
 }
 
+static struct agent *agent_of(const struct member *member)
+{
+    return member->observer ? member->observer->agent : NULL;
+}
+
 /* A process that was named, and can't take the agent, is an error. For others the probes do. */
 static bool update_agent(struct member *member, GError **error)
 {
-    const struct agent *agent = member->observer ? member->observer->agent : NULL;
+    struct agent *agent = agent_of(member);
     const struct process *process = member->process;
 
     if (!agent)
         return true;
     if (error && !agent_could_enter(agent, error))
         return false;
-    if (!agent_update(member->observer->agent, &member->is_held, error) && error)
+    if (!agent_update(agent, &member->is_held, error) && error)
         return false;
     for (; member->refusals_told < agent->refusals->len; member->refusals_told++)
         say("%s (pid %d): %s", process->name, process->pid,
@@ -168,6 +173,8 @@ void member_stop(struct member *member)
 {
     member->is_counting = false;
     member->has_stopped = true;
+    if (agent_of(member))
+        agent_stop_records(agent_of(member));
     counting_stop(member->discovery->tracer);
     observer_follow_counting(member->observer);
     groups_begin_removal(member->discovery->tracer->groups);
