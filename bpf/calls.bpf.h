@@ -3,6 +3,7 @@
 
 #include "agent.bpf.h"
 #include "call_tables.bpf.h"
+#include "hip_device.bpf.h"
 #include "stacks.bpf.h"
 
 #include "gpu/open_commands.h"
@@ -87,7 +88,7 @@ __noinline int leave_call(struct live_thread *thread, u32 site, u64 sp, u64 resu
     return (int)ended;
 }
 
-/* A throttled hipSetDevice keeps its probe, for the calls that choose another device. */
+/* Where a throttled hipSetDevice keeps its probe, that is for the calls that change the device. */
 ALWAYS_INLINE bool is_passed_over(const struct live_thread *thread, u32 function,
                                   u32 first_argument)
 {
@@ -113,8 +114,10 @@ ALWAYS_INLINE bool on_entry(struct pt_regs *ctx)
 
     bool has_frame = enter_call(thread, cookie.subject, cookie.site);
 
-    if (has_frame)
+    if (has_frame) {
+        read_current_device(thread, cookie.site, ctx->ip);
         follow_call(thread);
+    }
     end_handler(thread, has_frame ? cookie.stepped * time_since(trap_ns[0], trap_ns[1])
                                   : trap_cost(cookie.stepped));
     return has_frame;

@@ -11,6 +11,7 @@
 
 #define THREAD_NAME_SIZE 16
 #define MAX_CALL_SITES 65535
+#define MAX_DEVICE_PATHS 4096
 #define MAX_RUNTIME_MARKERS 16
 
 /* A thread id can be reused, and exec starts a new program ("image") in the same thread. */
@@ -25,6 +26,13 @@ struct entry_registers {
     u64 slots[REGISTER_SLOTS];
     u64 sp;
     u64 callee_saved[CALLEE_SAVED_REGISTERS];
+};
+
+/* The way from a probe in HIP to the calling thread's device, or zeroes. */
+struct device_path {
+    int to_offset;  /* from the probe to a word that holds an offset from the thread pointer */
+    int to_pointer; /* from where that leads to the pointer to the device */
+    int to_id;      /* within the device */
 };
 
 /* A call that has a role, from its entry to its return. */

@@ -30,7 +30,7 @@ test_hip_shapes_streams_and_memory_are_exact_on_two_devices() {
     expect_counts shape '.launch_shapes[] |
         "\(.launches) \(.name) \(.device) \(.grid) \(.block) \(.shared_bytes) \(.queue)"'
     expect '.contexts | map([.id, .queues, .buffers, .peak_bytes, .live_bytes, ([.kernels[].launches] | add)]) ==
-        [[null, 0, 0, 0, 0, 1], [0, 2, 4, 7063, 3040, 56], [1, 2, 4, 14126, 6067, 66]]'
+        [[0, 2, 4, 7063, 3040, 56], [1, 2, 4, 14126, 6067, 67]]'
     expect '.waits | map({(.kind): .count}) | add == {queue: 2, device: 1}'
 }
 

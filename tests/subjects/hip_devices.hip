@@ -77,7 +77,7 @@ static void devices()
     await_go();
     /* This thread chose its device before the attach. */
     before<<<1, 1>>>();
-    note_shape("before()", "null", "1x1x1 1x1x1 0", nullptr);
+    note_shape("before()", "1", "1x1x1 1x1x1 0", nullptr);
 
     std::thread threads[] = {std::thread(use_device, 0), std::thread(use_device, 1)};
 

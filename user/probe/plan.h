@@ -19,6 +19,7 @@ struct site {
     union cookie cookie;
     struct code relies_on; /* the bytes that made this site right; it includes the site */
     bool may_be_throttled;
+    struct device_path device_path;
 };
 
 /* A name has one number, however many functions have it. */

@@ -268,6 +268,8 @@ bool tracer_attach(struct tracer *tracer, const struct object *object, const GAr
             continue;
         tracer->bpf->bss->api_calls[function->number] = function->call;
         tracer->bpf->bss->function_traits[function->number] = function->traits;
+        if (site->device_path.to_offset)
+            tracer->bpf->bss->device_paths[site->cookie.site] = site->device_path;
     }
     for (guint *i = &tracer->actions_told; *i < catalog->actions->len; ++*i)
         tracer->bpf->bss->actions[*i] = g_array_index(catalog->actions, struct action, *i);

@@ -8,7 +8,7 @@ static struct site site_at(const struct point *point, union cookie cookie)
 {
     cookie.stepped = point->stepped;
     cookie.place = point->values[0];
-    return (struct site){SITE_FUNCTION, point->code.address, cookie, point->code, false};
+    return (struct site){SITE_FUNCTION, point->code.address, cookie, .relies_on = point->code};
 }
 
 /* In a short function the entry and an exit share an instruction, and must come in that order. */

@@ -93,7 +93,7 @@ static void plan_call(struct planning *planning, const struct symbol *symbol, co
     /* Without its answer, a thread's device is at worst unknown. */
     site.may_be_throttled =
         (can_be_missed || call->role == ROLE_ASK_DEVICE) && call->inert && !is_tick;
-    /* Its probe stays, but passes over the calls that change nothing. */
+    /* Its probe may have to stay, and then passes over the calls that change nothing. */
     bool sets_device = call->role == ROLE_SET_DEVICE && call->subject && !is_tick;
 
     function->traits = (struct function_traits){

@@ -1,5 +1,6 @@
 /* AMD's HIP runtime, libamdhip64. */
 #include "runtime/gpu_api.h"
+#include "runtime/hip_device.h"
 
 #define LAUNCH(type) .role = ROLE_LAUNCH, .kind = WORK_HIP_##type
 #define GEOMETRY(form, slot) .geometry_form = GEOMETRY_##form, .geometry = (slot)
@@ -200,6 +201,7 @@ const struct api_table hip_table = {
 static void plan_hip(struct planning *planning)
 {
     gpu_api_plan(planning, &hip_table);
+    hip_add_device_paths(planning);
 }
 
 const struct runtime hip_runtime = {

@@ -34,7 +34,7 @@ static void plan_pocl(struct planning *planning)
                              .enters = reports[i].starts,
                              .place = point->values[0]},
                             point->code,
-                            true};
+                            .may_be_throttled = true};
 
         g_array_append_val(planning->sites, site);
     }

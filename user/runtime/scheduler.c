@@ -277,8 +277,8 @@ static bool add_sites(const struct scheduler_plan *plan)
                                  placed->code.address,
                                  {.subject = actions->len},
                                  placed->code,
-                                 placed->action.kind > STEAL_RETURNED &&
-                                     !plan->planning->wishes->tasks};
+                                 .may_be_throttled = placed->action.kind > STEAL_RETURNED &&
+                                                     !plan->planning->wishes->tasks};
             g_array_append_val(plan->planning->sites, site);
         }
         if (actions->len == MAX_ACTIONS ||

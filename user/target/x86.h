@@ -12,6 +12,7 @@
 
 #define PROCESSOR_NAME "x86-64"
 #define PROCESSOR_IN_ELF EM_X86_64
+#define THREAD_OFFSET_RELOCATION R_X86_64_TPOFF64
 #define BREAKPOINT 0xcc
 
 /* In /proc/PID/status. */
