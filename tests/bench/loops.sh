@@ -127,16 +127,19 @@ compare_functions() {
     detach_and_count_traps $((turns * ${#functions[@]}))
     expect "[.functions[] | select(.calls >= $turns)] | length == ${#functions[@]}"
     traps=$trap_kinds
+    echo "$empty_ns" >empty
     attach_bpftrace "${probes[@]}"
     time_loop >theirs
     detach_and_count_traps $((turns * ${#functions[@]}))
     expect_bpftrace_calls $((turns * ${#functions[@]}))
     end_loop
     [[ -z ${V:-} ]] || printf '%s\n' "${functions[@]}" | paste - alone ours theirs >&2
-    read -ra mean < <(paste alone ours theirs |
-        awk '{ ours += log($2 - $1); theirs += log($3 - $1) } END { print exp(ours / NR), exp(theirs / NR) }')
+    read -ra mean < <(paste alone ours theirs empty | awk '
+        { for (tool = 2; tool <= 4; tool++) sum[tool] += log($tool - $1) }
+        END { print exp(sum[2] / NR), exp(sum[3] / NR), exp(sum[4] / NR) }')
     traps+=" against $trap_kinds" record "-f, $1: added time / that of bpftrace" \
-        "${mean[0]} / ${mean[1]}" 1 "us added by bpfprof" "${mean[0]} / 1000" bpftrace "${mean[1]} / 1000"
+        "${mean[0]} / ${mean[1]}" 1 "us added by bpfprof" "${mean[0]} / 1000" bpftrace "${mean[1]} / 1000" \
+        "empty handlers" "${mean[2]} / 1000"
 }
 
 bench_functions() {
