@@ -137,7 +137,7 @@ test_privilege_doctor_says_what_is_wrong_and_how_to_mend_it() {
     expect_diagnosis 0 'limited ptrace .*ptrace_scope is 3' after_mounting \
         'cd /proc/sys; mount -t tmpfs none kernel; mkdir kernel/yama; echo 3 >kernel/yama/ptrace_scope' doctor
     if unshare --map-root-user true; then
-        expect_diagnosis 1 'FAILED namespace .*on the host' unshare --map-root-user bpfprof doctor
+        expect_diagnosis 1 'FAILED namespace .*on the host' unshare --map-root-user ./bpfprof doctor
     else
         echo 'skip the user namespace: none can be made here, as in a chroot'
     fi
