@@ -57,6 +57,6 @@ ALWAYS_INLINE void note_return(const struct command *command, bool failed)
     if (failed && command->sent_to_pocl)
         take_back_from_pocl(ARGUMENT(command, queue));
     if (event_log_size && agent.has_hip && command->call.api == API_HIP &&
-        command->call.role == ROLE_TRANSFER)
+        (command->call.role == ROLE_TRANSFER || command->call.role == ROLE_LAUNCH))
         log_event(EVENT_RETURNED, command->work.tid, 0, active_clock(), bpf_ktime_get_ns(), 0);
 }

@@ -70,6 +70,7 @@ struct opencl_orders {
 struct hip_orders {
     u64 callback_slot;
     u64 devices_to_flush;  /* a bit for each */
+    u64 stopped_ns;        /* monotonic; 0 until the probes are about to stop */
     bool has_one_callback; /* since 5.3 */
     bool wants_records;
 };

@@ -14,8 +14,8 @@ enum event_kind {
     EVENT_UNTIMED, /* its device also runs work that is not seen */
 
     /* The steps of a HIP command. The first three have their moment twice: the end is monotonic. */
-    EVENT_SENT,     /* code: whether it counts */
-    EVENT_RETURNED, /* of a transfer */
+    EVENT_SENT, /* code: whether it counts */
+    EVENT_RETURNED,
     EVENT_ACCEPTED, /* code: the runtime's operation */
     EVENT_RECORDED, /* code: the runtime's kind of command; both times are monotonic */
 };

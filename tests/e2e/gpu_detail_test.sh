@@ -37,7 +37,7 @@ test_hip_shapes_streams_and_memory_are_exact_on_two_devices() {
 test_hip_default_copies_get_the_direction_that_can_be_known() {
     profile_late "${hip_subject[@]}" hip_devices directions
     expect_exact_transfers
-    expect '(.longest_transfers | map(.bytes) | sort) - [23] == [3, 5, 7, 11, 13, 17, 19, 42]'
+    expect '(.longest_transfers | map(.bytes) | sort) == [3, 5, 7, 11, 13, 17, 19, 23, 42]'
     # Its thread's first two calls allocate.
     expect '.longest_transfers[] | select(.bytes == 3).call_index == 3'
 }

@@ -131,14 +131,19 @@ static void directions()
 
     hip_Memcpy2D area = {};
 
-    area.srcMemoryType = area.dstMemoryType = hipMemoryTypeUnified;
+    int version;
+
+    OK(hipRuntimeGetVersion, &version);
+    /* HIP 6 renumbered the memory types. */
+    area.srcMemoryType = area.dstMemoryType =
+        version >= 60000000 ? static_cast<hipMemoryType>(11) : hipMemoryTypeUnified;
     area.srcDevice = fresh;
     area.dstDevice = pinned;
     area.srcPitch = area.dstPitch = 64;
     area.WidthInBytes = 23;
     area.Height = 1;
-    if (CALL(hipMemcpyParam2D, &area) == hipSuccess) /* HIP 6 renumbered the memory types */
-        note_transfer("read", 23);
+    OK(hipMemcpyParam2D, &area);
+    note_transfer("read", 23);
 }
 
 template <typename Function> static Function *roctx(const char *name)

@@ -82,6 +82,11 @@ struct simulation {
     u64 sums[DEVICES][NAMES], delays;
 };
 
+static void ask_for_record(const struct simulation *s, u64 ns)
+{
+    hip_join_take(s->join, &(struct event){0, ns, ns, 0, 7, HIP_DISPATCH, EVENT_ACCEPTED});
+}
+
 static void launch(struct simulation *s, u32 stream)
 {
     const u32 name = g_random_int_range(0, NAMES), device = stream % DEVICES;
@@ -97,10 +102,15 @@ static void launch(struct simulation *s, u32 stream)
                                  EVENT_RECORDED,
                                  .work = {{NAME(name), 9 - device}, {stream}}};
 
-    hip_join_take(s->join, &(struct event){0, now, now, 0, 7, true, EVENT_SENT, .work = work});
-    hip_join_take(s->join,
-                  &(struct event){0, now + 1, now + 1, 0, 7, HIP_DISPATCH, EVENT_ACCEPTED});
     g_queue_push_tail(&s->records[stream], g_memdup2(&record, sizeof(record)));
+    if (s->join->stopped_ns)
+        return;
+    hip_join_take(s->join, &(struct event){0, now, now, 0, 7, true, EVENT_SENT, .work = work});
+    hip_join_take(s->join, &(struct event){0, now + 2, now + 2, 0, 7, 0, EVENT_RETURNED});
+    /* As HIP 6 does: more than once in the call, and again after it. */
+    for (int again = g_random_int_range(0, 3); again >= 0; again--)
+        ask_for_record(s, now + 1);
+    ask_for_record(s, now + 3);
     s->sums[device][name] += record.end_ns - start;
     s->delays += start - now;
 }
@@ -111,7 +121,13 @@ static void flush(struct simulation *s, u32 stream)
         hip_join_take(s->join, record);
 }
 
-static void join_random_records(u32 streams_known, int steps)
+static void take_random_steps(struct simulation *s, int steps)
+{
+    while (steps--)
+        (g_random_int_range(0, 20) ? launch : flush)(s, g_random_int_range(0, STREAMS));
+}
+
+static void join_random_records(u32 streams_known, int steps, int steps_after_stop)
 {
     const struct process process = {.modules = g_ptr_array_new()};
     struct history *history = history_new(false);
@@ -123,8 +139,9 @@ static void join_random_records(u32 streams_known, int steps)
         launch(&s, stream);
         flush(&s, stream);
     }
-    for (int step = 0; step < steps; step++)
-        (g_random_int_range(0, 20) ? launch : flush)(&s, g_random_int_range(0, STREAMS));
+    take_random_steps(&s, steps);
+    s.join->stopped_ns = steps_after_stop ? s.now_ns + 1 : 0;
+    take_random_steps(&s, steps_after_stop);
     for (u32 stream = 0; stream < STREAMS; stream++)
         flush(&s, stream);
 
@@ -145,13 +162,19 @@ static void join_random_records(u32 streams_known, int steps)
 
 static void hip_records_reach_their_rows_in_any_order_of_streams(void **state)
 {
-    join_random_records(STREAMS, 5000);
+    join_random_records(STREAMS, 5000, 0);
 }
 
 static void hip_records_of_streams_that_began_together_all_count(void **state)
 {
     for (int round = 0; round < 300; round++)
-        join_random_records(DEVICES, 200);
+        join_random_records(DEVICES, 200, 0);
+}
+
+static void hip_records_of_launches_after_the_stop_reach_no_row(void **state)
+{
+    for (int round = 0; round < 300; round++)
+        join_random_records(STREAMS, 200, 200);
 }
 
 static void a_graphs_times_count_only_where_they_are_right(void **state)
@@ -185,4 +208,5 @@ RUN_TESTS(TEST(a_reader_gets_each_event_once_or_counts_it_missed),
           TEST(device_use_keeps_its_sums_past_its_bound),
           TEST(hip_records_reach_their_rows_in_any_order_of_streams),
           TEST(hip_records_of_streams_that_began_together_all_count),
+          TEST(hip_records_of_launches_after_the_stop_reach_no_row),
           TEST(a_graphs_times_count_only_where_they_are_right))

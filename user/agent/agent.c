@@ -7,6 +7,7 @@
 #include "agent/rows.h"
 #include "each.h"
 #include "fail.h"
+#include "monotonic.h"
 #include "probe/skeleton.h"
 
 #define SERIALS_IN_STAY 0x100000
@@ -80,8 +81,8 @@ void agent_stop_records(const struct agent *agent)
 {
     const struct stay *stay = present_stay(agent);
 
-    if (stay)
-        stay->session->memory->hip.wants_records = false;
+    if (stay && stay->hip && !stay->hip->stopped_ns)
+        stay->session->memory->hip.stopped_ns = stay->hip->stopped_ns = now_ns();
 }
 
 static bool fail_to_enter(const struct agent *agent, const GError *trouble, GError **error)

@@ -41,8 +41,7 @@ bool agent_update(struct agent *agent, bool *is_held, GError **error);
 /* After each start, pause, resumption or stop of the probes. */
 void agent_follow_counting(const struct agent *agent);
 
-/* Before the probes stop: the record of a launch that they miss would be taken for the last one's.
- */
+/* Before the probes stop, so that no launch that they miss is taken for one that they saw. */
 void agent_stop_records(const struct agent *agent);
 
 /* Returns when the agent has handed in its last figures. */

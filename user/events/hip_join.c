@@ -9,7 +9,8 @@
 
 struct call {
     struct hip_command command;
-    u64 returned_ns; /* 0 while a transfer's call is under way, and for a launch */
+    u64 returned_ns; /* 0 while it is under way */
+    bool has_command;
 };
 
 static void free_calls(void *calls)
@@ -83,7 +84,7 @@ static u64 lane_name(struct hip_join *join, const struct work_key *key)
 static void note_call(struct hip_join *join, const struct event *sent)
 {
     GQueue *calls = g_hash_table_lookup(join->calls, GUINT_TO_POINTER(sent->tid));
-    const struct call call = {{sent->work, sent->end_ns, .counts = sent->code}, 0};
+    const struct call call = {{sent->work, sent->end_ns, .counts = sent->code}, .returned_ns = 0};
     const u64 device = sent->work.key.device;
 
     if (!calls)
@@ -98,6 +99,16 @@ static void note_call(struct hip_join *join, const struct event *sent)
     }
     if (device && device <= sizeof(u64) * CHAR_BIT)
         join->devices_in_use |= 1ULL << (device - 1);
+}
+
+/* A call that is only captured has a return and no sending. */
+static void note_return(const struct hip_join *join, const struct event *returned)
+{
+    GQueue *calls = g_hash_table_lookup(join->calls, GUINT_TO_POINTER(returned->tid));
+    struct call *call = calls ? g_queue_peek_tail(calls) : NULL;
+
+    if (call && !call->returned_ns)
+        call->returned_ns = returned->end_ns;
 }
 
 /* The thread's last launch or transfer before a moment, unless that is known to have returned. */
@@ -125,6 +136,10 @@ static void note_command(struct hip_join *join, const struct event *accepted)
     if (!call || (!by_id && (type == WORK_HIP_GRAPH ||
                              (type == WORK_TRANSFER) != (accepted->code == HIP_COPY))))
         return;
+    /* The runtime may ask about one launch many times, and about earlier ones that end in it. */
+    if (!by_id && type != WORK_TRANSFER && call->has_command)
+        return;
+    call->has_command = true;
 
     struct hip_command *command = g_memdup2(&call->command, sizeof(*command));
 
@@ -193,18 +208,19 @@ static struct hip_command *graph_kernel(struct hip_join *join, const struct even
 
 static struct hip_command *command_of(struct hip_join *join, const struct event *record)
 {
+    const bool is_late = join->stopped_ns && record->start_ns > join->stopped_ns;
     struct hip_command *command = NULL;
 
     if (join->records == RECORDS_WITH_IDS)
         g_hash_table_steal_extended(join->by_id, GSIZE_TO_POINTER(record->correlation), NULL,
                                     (void **)&command);
     else if (record->code == CL_COMMAND_NDRANGE_KERNEL)
-        command = hip_lanes_take(join->lanes, record->work.key.id, record)
-                      ?: hip_lanes_take(join->lanes, 0, record);
+        command = hip_lanes_take(join->lanes, record->work.key.id, record, is_late)
+                      ?: hip_lanes_take(join->lanes, 0, record, is_late);
     else if (record->code != GRAPH_KERNEL && record->code != MARKER)
-        command = hip_lanes_take(join->lanes, COPIES_AND_FILLS, record);
+        command = hip_lanes_take(join->lanes, COPIES_AND_FILLS, record, is_late);
     join->waiting -= command != NULL;
-    return command ?: graph_kernel(join, record);
+    return command || is_late ? command : graph_kernel(join, record);
 }
 
 /* With ids, any command that a call makes is joined to it. */
@@ -260,8 +276,6 @@ static void note_record(struct hip_join *join, const struct event *record)
 
 void hip_join_take(struct hip_join *join, const struct event *event)
 {
-    const GQueue *calls;
-
     join->has_lost_track |= g_hash_table_size(join->totals) > MOST_ROWS;
     if (join->has_lost_track)
         return;
@@ -270,9 +284,7 @@ void hip_join_take(struct hip_join *join, const struct event *event)
         note_call(join, event);
         break;
     case EVENT_RETURNED:
-        calls = g_hash_table_lookup(join->calls, GUINT_TO_POINTER(event->tid));
-        if (calls && calls->tail)
-            ((struct call *)calls->tail->data)->returned_ns = event->end_ns;
+        note_return(join, event);
         break;
     case EVENT_ACCEPTED:
         note_command(join, event);

@@ -21,6 +21,7 @@ struct hip_join {
     u64 untimed_graph_kernels;
     u64 waiting;        /* commands that have no record yet */
     u64 devices_in_use; /* a bit for each */
+    u64 stopped_ns; /* monotonic. Commands that start later may be of launches that were not seen */
     bool has_lost_track;
 
     GHashTable *calls; /* tid -> queue of the thread's last launches and transfers */

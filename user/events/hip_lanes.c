@@ -96,7 +96,8 @@ static bool kinds_agree(const struct work_key *key, const struct event *record)
            (kind != TRANSFER_WRITE || key->id != TRANSFER_READ);
 }
 
-struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const struct event *record)
+struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const struct event *record,
+                                   bool may_be_stray)
 {
     GPtrArray *of_name = g_hash_table_lookup(lanes->by_name, GSIZE_TO_POINTER(name));
     void *queue = GSIZE_TO_POINTER(record->work.geometry.queue << 16 ^ record->work.key.device);
@@ -124,7 +125,7 @@ struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const stru
         if (!best || command->accepted_ns < oldest_in(best)->accepted_ns)
             best = lane;
     }
-    if (!best)
+    if (!best || (may_be_stray && !usual))
         return NULL;
     best = usual ?: best;
     is_doubtful |= has_rivals && !usual;

@@ -26,8 +26,12 @@ void hip_lanes_free(struct hip_lanes *lanes);
 /* Takes the command. */
 void hip_lanes_add(struct hip_lanes *lanes, u64 name, struct hip_command *command);
 
-/* Null if none fits. One that could as well be of another row in the report does not count. */
-struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const struct event *record);
+/*
+ * Null if none fits. One that could as well be of another row in the report does not count. A
+ * record that may be of no command here fits only the stream that its queue is known to be.
+ */
+struct hip_command *hip_lanes_take(struct hip_lanes *lanes, u64 name, const struct event *record,
+                                   bool may_be_stray);
 
 /* For a record: 1 + the index of its device, or 0 if that has not been learned. */
 u64 hip_lanes_device(const struct hip_lanes *lanes, const struct event *record);

@@ -8,6 +8,7 @@
 #define RELAXED_CAPTURE 2
 #define MOST_DEVICES 64
 #define RECORDS_ARRIVE_MS 20
+#define MOST_LATE_RECORDS (SHORT_LOG_SIZE / 4)
 
 struct hip_record {
     u32 domain, kind, operation;
@@ -28,7 +29,10 @@ static bool hip_has_one_callback;
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define CALL_HIP(name, type, ...) (((int(*) type)dlsym(hip_library, name))(__VA_ARGS__))
 
-/* On the launching thread, as the command is made. Returns whether it is to have a record. */
+/*
+ * Returns whether a command is to have a record. The launching thread asks as it makes one. Since
+ * 6, any thread asks again before the record is given, so the answer stays yes after the stop.
+ */
 static bool accept_command(enum hip_operation operation, u64 correlation)
 {
     struct agent_thread *thread = calling_thread();
@@ -36,9 +40,10 @@ static bool accept_command(enum hip_operation operation, u64 correlation)
     if (!enter_section(thread))
         return false;
 
-    const bool accepts = session.memory->hip.wants_records;
+    const bool has_stopped = session.memory->hip.stopped_ns;
+    const bool accepts = session.memory->hip.wants_records || has_stopped;
 
-    if (accepts) {
+    if (accepts && !has_stopped) {
         const u64 now_ns = read_clock(CLOCK_MONOTONIC);
 
         log_event(EVENT_ACCEPTED, thread->tid, operation, active_time(now_ns), now_ns, correlation,
@@ -46,6 +51,15 @@ static bool accept_command(enum hip_operation operation, u64 correlation)
     }
     leave_section(thread);
     return accepts;
+}
+
+/* Nobody reads the log during the last wait, and the program may go on launching. */
+static bool would_flood_log(u64 start_ns)
+{
+    const u64 stopped_ns = session.memory->hip.stopped_ns;
+
+    return stopped_ns && start_ns > stopped_ns &&
+           __sync_fetch_and_add(&session.late_records, 1) >= MOST_LATE_RECORDS;
 }
 
 static void pass_record(const struct hip_record *record, bool has_name)
@@ -61,8 +75,9 @@ static void pass_record(const struct hip_record *record, bool has_name)
         .key = {has_name ? keep_name((u64)record->kernel_name) : 0, .device = record->device + 1},
         .geometry.queue = record->queue};
 
-    log_event(EVENT_RECORDED, 0, record->kind, record->begin_ns - slept_ns,
-              record->end_ns - slept_ns, record->correlation, &work);
+    if (!would_flood_log(record->begin_ns - slept_ns))
+        log_event(EVENT_RECORDED, 0, record->kind, record->begin_ns - slept_ns,
+                  record->end_ns - slept_ns, record->correlation, &work);
     leave_section(thread);
 }
 
@@ -129,6 +144,7 @@ static enum agent_answer take_hip(void)
     const u64 since_boot_ns = read_clock(CLOCK_BOOTTIME);
 
     session.slept_ns = time_since(read_clock(CLOCK_MONOTONIC), since_boot_ns);
+    session.late_records = 0;
     hip_library = pin_library(session.memory->hip.callback_slot);
     hip_has_one_callback = session.memory->hip.has_one_callback;
     if (!hip_library || !dlsym(hip_library, hip_has_one_callback ? "hipRegisterTracerCallback"

@@ -21,7 +21,7 @@ static struct __attribute__((aligned(4096))) {
     struct agent_memory *memory; /* for use inside a section, or under the lock */
     u64 epoch, last_epoch;       /* the first is 0 while dormant */
     bool has_opencl, has_hip, is_exiting, is_prepared;
-    u64 slept_ns;
+    u64 slept_ns, late_records;
     pthread_mutex_t lock;
 
     pthread_mutex_t threads_lock;
