@@ -47,7 +47,7 @@ test_hip_records_that_nothing_waits_for_are_flushed() {
     kill -INT "$profiler"
     finish
     expect_times_as_dispatched
-    expect 'all(.functions[]; .name != "hipDeviceSynchronize") and .devices[0].busy_ns == 7 * 1100000'
+    expect 'all(.functions[]; .name | test("Synchronize|Host") | not) and .devices[0].busy_ns == 7 * 1100000'
     expect '.timeline.events | map(select(.kind == "kernel").command) as $kernels | ($kernels | unique | length) == 7 and
         $kernels == map(select(.name == "hipLaunchKernel").command)'
 }

@@ -157,6 +157,19 @@ static enum agent_answer take_hip(void)
     return ANSWER_TAKEN;
 }
 
+/* In recent versions hipDeviceSynchronize spoils any capture. In those a free waits as well. */
+static void wait_for_device(int device)
+{
+    void *block;
+
+    if (CALL_HIP("hipSetDevice", (int), device) != 0)
+        return;
+    if (!hip_has_one_callback)
+        CALL_HIP("hipDeviceSynchronize", (void));
+    else if (CALL_HIP("hipHostMalloc", (void **, size_t, u32), &block, 1, 0) == 0)
+        CALL_HIP("hipHostFree", (void *), block);
+}
+
 /* Records come only when their batch is waited for. */
 static void flush_hip(void)
 {
@@ -165,12 +178,12 @@ static void flush_hip(void)
 
     if (!devices)
         return;
-    /* In any other mode, a wait would spoil a capture that another thread is making. */
+    /* In any other mode, an allocation would spoil a capture that another thread is making. */
     if (dlsym(hip_library, "hipThreadExchangeStreamCaptureMode"))
         CALL_HIP("hipThreadExchangeStreamCaptureMode", (int *), &mode);
     for (int device = 0; device < MOST_DEVICES; device++)
-        if (devices >> device & 1 && CALL_HIP("hipSetDevice", (int), device) == 0)
-            CALL_HIP("hipDeviceSynchronize", (void));
+        if (devices >> device & 1)
+            wait_for_device(device);
     sleep_ms(RECORDS_ARRIVE_MS);
 }
 
