@@ -22,17 +22,19 @@ profile_shape() {
     finish
 }
 
-# Takes a mode, and a condition. A stall of the machine can spoil the times of one run.
+count_shape() {
+    profile_shape "$1" --exact
+    expect_counted_calls
+    expect_no_gaps
+}
+
+has_times() {
+    expect_calls "$1" --argjson slept "$(truth_of slept | jq -s 'add // 0')"
+}
+
+# Takes a mode, and a condition.
 expect_shape() {
-    local try
-    for try in 1 2 3; do
-        profile_shape "$1" --exact
-        expect_counted_calls
-        expect_no_gaps
-        expect_calls "$2" --argjson slept "$(truth_of slept | jq -s 'add // 0')" && return
-        echo "try $try" >&2
-    done
-    return 1
+    despite_stalls "has_times ${2@Q}" count_shape "$1"
 }
 
 test_self_wait_and_child_times_are_the_subjects() {
@@ -44,11 +46,9 @@ test_self_wait_and_child_times_are_the_subjects() {
 }
 
 test_waiting_for_a_cpu_is_told_from_blocking() {
-    taskset -c "$(first_cpu)" sh -c 'while :; do :; done' &
-    start_subject taskset -c "$(first_cpu)" call_shapes times
-    attach -f 't_*'
-    finish
-    expect_calls 'row("t_leaf") | (.self_ns | units(160)) and .runnable_ns > .self_ns / 5 and .blocked_ns < .runnable_ns / 10'
+    taskset -cp "$(first_cpu)" $$
+    sh -c 'while :; do :; done' &
+    expect_shape times 'row("t_leaf") | (.self_ns | units(160)) and .runnable_ns > .self_ns / 5 and .blocked_ns < .runnable_ns / 10'
 }
 
 test_calls_survive_exceptions_and_cold_parts() {
@@ -178,7 +178,7 @@ test_the_true_high_water_mark_and_the_limit_of_each_stack() {
         any(.findings[]; .rule == \"stack_near_limit\" and .count == 1)"
 }
 
-test_paused_time_is_in_no_total() {
+profile_between_pauses() {
     start_subject call_shapes steps
     attach -f 't_*' --paused
     go
@@ -191,9 +191,13 @@ test_paused_time_is_in_no_total() {
     await grep -qx 'bpfprof: paused' stderr
     sleep 1
     finish
-    expect_calls '.paused_ns > 1e9 and .duration_ns < 5e8 and (row("t_leaf") | .calls == 1 and (.self_ns | units(100))) and
+    expect_calls '.paused_ns > 1e9 and .duration_ns < 5e8 and row("t_leaf").calls == 1 and
         (.duration_ns as $all | row("t_steps") | .calls == 0 and (.total_ns | near($all))) and
         (.thread_times[0].cpu_ns | . > 4e7 and . < 7e7)'
+}
+
+test_paused_time_is_in_no_total() {
+    despite_stalls "expect_calls 'row(\"t_leaf\").self_ns | units(100)'" profile_between_pauses
 }
 
 test_open_calls_are_closed_and_marked() {

@@ -88,6 +88,16 @@ expect() {
     return 1
 }
 
+# Takes a check of times, as text for the shell, and a command that makes the profile and checks the
+# rest. What a hypervisor takes lengthens the times of one run, so only that check gets more tries.
+despite_stalls() {
+    for _ in 1 2 3 4; do
+        "${@:2}"
+        eval "$1" && return
+    done
+    return 1
+}
+
 # Takes a status, a pattern for stderr, and the command.
 expect_failure() {
     local status=0

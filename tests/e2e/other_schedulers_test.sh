@@ -13,13 +13,20 @@ test_a_named_scheduler_gets_the_whole_report() {
         <(jq -r '.schedulers[0].workers[] | "\(.tid) \(.steals + .failed_steals) \(.cas_ops)"' profile.json | sort)
 }
 
-test_time_looking_for_work_is_the_subjects_own() {
+profile_looking() {
     start_subject env PIN=1 chase_lev
     attach "${chase_lev_steals[@]}"
     finish
-    expect '.schedulers[0] | .tasks == null and (.steal_ns / $truth | . > 0.8 and . < 1.05) and
-        all(.steal_matrix[]; .victim == null)' \
+}
+
+has_true_time_looking() {
+    expect '.schedulers[0].steal_ns / $truth | . > 0.8 and . < 1.05' \
         --argjson truth "$(truth_of worker | awk '{ sum += $4 } END { print sum }')"
+}
+
+test_time_looking_for_work_is_the_subjects_own() {
+    despite_stalls has_true_time_looking profile_looking
+    expect '.schedulers[0] | .tasks == null and all(.steal_matrix[]; .victim == null)'
     expect 'any(.findings[]; .rule == "failing_steals")'
 }
 

@@ -26,17 +26,14 @@ has_true_span() {
     expect '.schedulers[0].span_ns / $truth | . > 0.9 and . < 1.1' --argjson truth "$(truth_of span)"
 }
 
-# A span is a maximum, so one stall of the whole machine spoils a run. Nothing can make it too short.
+profile_span() {
+    profile_tasks "$@"
+    expect_no_gaps
+    expect '.schedulers[0].span_ns > 0.9 * $truth' --argjson truth "$(truth_of span)"
+}
+
 expect_work_and_span() {
-    local try
-    for try in 1 2 3 4; do
-        profile_tasks "$@"
-        expect_no_gaps
-        expect '.schedulers[0].span_ns > 0.9 * $truth' --argjson truth "$(truth_of span)"
-        has_true_span && expect_work && return
-        echo "try $try of $*: work $(truth_of work), span $(truth_of span)" >&2
-    done
-    return 1
+    despite_stalls 'has_true_span && expect_work' profile_span "$@"
 }
 
 # With two threads on CPUs of their own, and with four on one.
@@ -53,14 +50,8 @@ expect_no_span() {
     grep -q 'No span for' summary
 }
 
-# Takes the same. A stall lengthens the work too.
 expect_work_but_no_span() {
-    for _ in 1 2 3 4; do
-        expect_no_span "$@"
-        expect '.schedulers[0].work_ns > 0.95 * $truth' --argjson truth "$(truth_of work)"
-        expect_work && return
-    done
-    return 1
+    despite_stalls expect_work expect_no_span "$@"
 }
 
 expect_exact_tasks() {

@@ -19,8 +19,7 @@ test_tbb_algorithms_have_their_work_and_span() {
         expect_work_and_span_on_any_cpus tbb_work "$mode"
     done
     expect '.schedulers[0] | .tasks == 3 * 60 and (.task_lengths.p50_ns / 1e6 | . > 0.95 and . < 1.1)'
-    profile_tasks tbb_work adaptive_reduction
-    expect_work
+    despite_stalls expect_work profile_tasks tbb_work adaptive_reduction
     expect '.schedulers[0] | .span_ns >= 3 * 1e7 and .span_ns < 3.3 * .task_lengths.max_ns'
 }
 
@@ -29,16 +28,14 @@ test_tbb_survives_exceptions_cancellation_and_suspension() {
     expect 'any(.schedulers[0].regions[]; .count == 3 and .span_ns > 3 * 14e6)'
     expect_no_span suspended tbb_work suspension
     expect '.schedulers[0] | .work_ns == null and any(.regions[]; .count == 3 and .span_ns > 3 * 14e6)'
-    profile_tasks tbb_work cancellation
-    expect_work
+    despite_stalls expect_work profile_tasks tbb_work cancellation
     expect '.schedulers[0].span_ns != null'
 }
 
 test_tbb_constructs_that_are_not_modelled_have_work_but_no_span() {
     local mode
     for mode in pipeline scan flow_graph enqueue; do
-        expect_no_span "${mode#*_}" tbb_work "$mode"
-        expect_work
+        expect_work_but_no_span "${mode#*_}" tbb_work "$mode"
     done
 }
 
