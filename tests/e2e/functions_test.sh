@@ -3,7 +3,7 @@
 
 # For jq: a function's row, and whether a figure is within 5% of some units of half a millisecond.
 shorthand='def row($name): .functions[] | select(.name == $name);
-    def near($truth): . > 0.95 * $truth and . < 1.05 * $truth; def units($count): near($count * 5e5);
+    def near($truth): within(0.05; $truth); def units($count): near($count * 5e5);
     def paths: .threads[].tree | [foreach .[] as $call ([]; .[:$call.depth - 1] + [$call.name]; join(" "))][];'
 
 expect_calls() {
@@ -40,7 +40,7 @@ expect_shape() {
 test_self_wait_and_child_times_are_the_subjects() {
     expect_shape times '(row("t_outer") | (.self_ns | units(80)) and (.cpu_ns | units(280))) and
         (row("t_leaf").self_ns | units(160)) and (row("t_sleeper") | (.wait_ns | near($slept)) and
-            .blocked_ns > 0.9 * .wait_ns and .self_ns < 44 * 5e5) and
+            (.runnable_ns | under($slept / 10)) and (.self_ns | under(44 * 5e5))) and
         [paths] == ["t_outer", "t_outer t_sleeper", "t_outer t_leaf"] and .overhead_ns > 0'
     grep -q 'Call tree of call_shapes' summary
 }
@@ -53,7 +53,7 @@ test_waiting_for_a_cpu_is_told_from_blocking() {
 
 test_calls_survive_exceptions_and_cold_parts() {
     expect_shape exceptions '(row("t_catcher") | .finished_calls == 37 and (.self_ns | units(296))) and
-        (row("t_thrower") | .unwound_calls == .calls and .total_ns < 2e7) and .threads[0].max_depth == 6 and
+        (row("t_thrower") | .unwound_calls == .calls and (.total_ns | under(2e7))) and .threads[0].max_depth == 6 and
         any(paths; . == "t_catcher t_with_cleanup t_leaf")'
 }
 
@@ -64,7 +64,7 @@ test_calls_survive_longjmp() {
 
 test_calls_survive_fibers_that_change_threads() {
     expect_shape fibers 'all(.functions[]; .finished_calls == .calls) and (row("t_fiber").self_ns | units(40)) and
-        (row("t_yield") | .self_ns < 2e6 and .blocked_ns > 1e7) and row("t_resume").self_ns < 2e6 and
+        (row("t_yield") | (.self_ns | under(2e6)) and .blocked_ns > 1e7) and (row("t_resume").self_ns | under(2e6)) and
         ([paths] | unique) == ["t_fiber", "t_fiber t_leaf", "t_fiber t_yield", "t_resume"]'
 }
 
@@ -83,7 +83,7 @@ test_tail_calls_end_where_their_callee_returns() {
 
 test_recursion_1000_deep_counts_once() {
     expect_shape recursion '(row("t_recurse") | .recursive and .finished_calls == 1000 and .total_ns == .max_ns and
-            .self_ns > 2e7 and .self_ns < 23e6) and
+            (.self_ns | . > 2e7 and under(23e6))) and
         (.threads[0] | .max_depth == 1000 and .max_stack_bytes > 200000 and (.depths | length) == 1000 and
             .deepest_path == [{name: "t_recurse", times: 1000}])'
 }
@@ -191,7 +191,7 @@ profile_between_pauses() {
     await grep -qx 'bpfprof: paused' stderr
     sleep 1
     finish
-    expect_calls '.paused_ns > 1e9 and .duration_ns < 5e8 and row("t_leaf").calls == 1 and
+    expect_calls '.paused_ns > 1e9 and (.duration_ns | under(5e8)) and row("t_leaf").calls == 1 and
         (.duration_ns as $all | row("t_steps") | .calls == 0 and (.total_ns | near($all))) and
         (.thread_times[0].cpu_ns | . > 4e7 and . < 7e7)'
 }
@@ -205,7 +205,7 @@ test_open_calls_are_closed_and_marked() {
     attach -f 't_*' -d 500ms
     go
     wait "$profiler"
-    expect_calls '(row("t_steps") | .open_calls == 1 and .finished_calls == 0 and .blocked_ns > 3e8 and .self_ns < 2e6) and
+    expect_calls '(row("t_steps") | .open_calls == 1 and .finished_calls == 0 and .blocked_ns + $stolen > 3e8 and (.self_ns | under(2e6))) and
         .threads[0].tree[0].open_calls == 1'
     grep -q 't_steps (open)' summary
 }
@@ -214,7 +214,7 @@ test_ticks_and_the_slowest_of_them() {
     profile_shape ticks --tick t_frame --tick-budget 9ms
     expect_counted_calls
     expect_calls '.duration_ns as $all | .ticks | .count == 100 and .over_budget >= 4 and .over_budget == (.slowest | length) and
-        (.per_second | near(1e11 / $all)) and (.p50_ns | . > 95e4 and . < 12e5) and .p99_ns > 1e7 and
+        (.per_second * $all / 1e11 - 1 | fabs) < 0.05 and (.p50_ns | . > 95e4 and . < 12e5) and .p99_ns > 1e7 and
         (.functions[] | select(.name == "t_leaf") | .calls_per_tick == 2 and .ns_per_tick > 95e4) and
         ([.slowest[] | select(any(.calls[]; .name == "t_sleeper"))] | length == 4 and all(.[]; .calls |
             map([.name, .depth, .calls]) == [["t_frame", 1, 1], ["t_leaf", 2, 2], ["t_sleeper", 2, 1]] and
@@ -230,12 +230,12 @@ test_a_hot_short_function_is_throttled_and_its_neighbours_stay_exact() {
     expect_calls '(row("t_tiny") | .throttled and .calls >= 50000 and .calls < 60000) and
         (row("t_rare") | .calls == 3000 and .finished_calls == 3000 and (.throttled | not)) and
         (.overhead_ns as $cost | row("t_hot_loop") |
-            .finished_calls == 1 and .self_ns > 1e8 and .self_ns - 1e8 < $cost / 4)'
+            .finished_calls == 1 and (.self_ns | . > 1e8 and under(1e8 + $cost / 4)))'
     grep -qE '^t_tiny +[0-9,]+\+' summary
     absent t_tiny run.perf
     profile_shape hot --exact
     expect_counted_calls
-    expect_calls 'all(.functions[]; .throttled | not) and row("t_hot_loop").cpu_ns - 1e8 < .overhead_ns / 4'
+    expect_calls 'all(.functions[]; .throttled | not) and (row("t_hot_loop").cpu_ns - .overhead_ns / 4 | under(1e8))'
 }
 
 test_the_terminals_views() {

@@ -80,16 +80,22 @@ profile_from_start() {
     cp summary truth
 }
 
+# What a hypervisor takes is added to the time of whatever was running. So an upper bound on a time
+# allows for as much as the kernel counted, in its steps of 10 ms: nothing, on a quiet host.
+time_bounds='(.hypervisor_steal_ns // 0 | if . > 0 then . + 1e7 else 0 end) as $stolen |
+    def under($limit): . != null and . < $limit + $stolen;
+    def within($share; $truth): . > (1 - $share) * $truth and under((1 + $share) * $truth);'
+
 # Takes a jq condition on the profile, and then jq's options.
 expect() {
-    jq -e "${@:2}" "$1" profile.json >/dev/null && return
+    jq -e "${@:2}" "$time_bounds $1" profile.json >/dev/null && return
     echo "not true of the profile: $1" >&2
     jq -c '{schedulers: [.schedulers[] | del(.. | .dag?, .speedups?, .histogram?)]} + del(.threads[].functions, .schedulers)' profile.json | cut -c1-2500 >&2
     return 1
 }
 
 # Takes a check of times, as text for the shell, and a command that makes the profile and checks the
-# rest. What a hypervisor takes lengthens the times of one run, so only that check gets more tries.
+# rest. A stall too short for the kernel's count can spoil one run, so that check gets more tries.
 despite_stalls() {
     for _ in 1 2 3 4; do
         "${@:2}"

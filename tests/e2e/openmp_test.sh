@@ -13,7 +13,7 @@ check_openmp_constructs() {
         expect_work_and_span_on_any_cpus "$@" "$mode"
     done
     expect '.schedulers[0] | .tasks == 0 and (.regions[0] | .threads == 4 and .count == 3 and
-        (.imbalance - 3 / 8 | fabs) < 0.06)'
+        (.imbalance - 3 / 8 | fabs) < 0.06 + $stolen / .span_ns)'
     expect 'any(.findings[]; .rule == "low_parallelism" and (.message | test("uneven")))'
 }
 

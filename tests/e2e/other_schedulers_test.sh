@@ -20,7 +20,7 @@ profile_looking() {
 }
 
 has_true_time_looking() {
-    expect '.schedulers[0].steal_ns / $truth | . > 0.8 and . < 1.05' \
+    expect '.schedulers[0].steal_ns | . + $stolen > 0.8 * $truth and under(1.05 * $truth)' \
         --argjson truth "$(truth_of worker | awk '{ sum += $4 } END { print sum }')"
 }
 
@@ -67,17 +67,23 @@ test_go_steals_match_a_debuggers_count() {
         ([.steal_matrix[] | select(.victim != .thief and (.victim | IN($threads[]))).steals] | add) > $all / 2'
 }
 
+stolen_ticks() {
+    awk '$1 == "cpu" { print $9 }' /proc/stat
+}
+
 test_the_kernels_figures_for_each_thread() {
+    local tid cpu runnable blocked voluntary involuntary stolen_before
+    stolen_before=$(stolen_ticks)
     profile_late taskset -c "$(first_cpu)" thread_times
-    local tid cpu runnable blocked voluntary involuntary
+    expect ".hypervisor_steal_ns | . >= 0 and . <= ($(stolen_ticks) - $stolen_before) * 1e7"
     while read -r tid cpu runnable blocked voluntary involuntary; do
-        expect "def near(\$truth): . - \$truth | fabs < 0.05 * \$truth + 1e7;
+        expect "def near(\$truth): . - \$truth | fabs < 0.05 * \$truth + 1e7 + \$stolen;
             .thread_times[] | select(.tid == $tid) | .name == \"spinner\" and .migrations == 0 and
             (.cpu_ns | near($cpu)) and (.runnable_ns | near($runnable)) and (.blocked_ns | near($blocked + 1e7)) and
             (.voluntary_switches - $voluntary | . >= 0 and . < 4) and
             (.involuntary_switches - $involuntary | . >= 0 and . < 4)"
     done < <(truth_of thread)
     # What the main thread did before the attach is left out.
-    expect "(.thread_times | length) == 4 and .cpus == 1 and .hypervisor_steal_ns >= 0 and
+    expect "(.thread_times | length) == 4 and .cpus == 1 and
         (.thread_times[] | select(.tid == $subject).cpu_ns < 5e7)"
 }

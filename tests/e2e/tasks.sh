@@ -19,11 +19,11 @@ profile_tasks() {
 }
 
 expect_work() {
-    expect '.schedulers[0].work_ns / $truth | . > 0.95 and . < 1.05' --argjson truth "$(truth_of work)"
+    expect '.schedulers[0].work_ns | within(0.05; $truth)' --argjson truth "$(truth_of work)"
 }
 
 has_true_span() {
-    expect '.schedulers[0].span_ns / $truth | . > 0.9 and . < 1.1' --argjson truth "$(truth_of span)"
+    expect '.schedulers[0].span_ns | within(0.1; $truth)' --argjson truth "$(truth_of span)"
 }
 
 profile_span() {

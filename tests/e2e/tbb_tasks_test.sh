@@ -8,9 +8,10 @@ test_tbb_task_groups_have_their_work_span_and_tasks() {
     expect '.schedulers[0] | .max_spawn_depth == 11 and .max_stack_bytes > 2000 and
         .task_lengths.count == .tasks and (.regions | length) == 1 and
         .regions[0].count == 3 and (.parallelism - .work_ns / .span_ns | fabs) < 0.001 and
-        (.speedups[] | select(.cores == 4) | .at_most == 4 and .at_least > 3)'
+        ($stolen > 0 or (.speedups[] | select(.cores == 4) | .at_most == 4 and .at_least > 3))'
     expect 'any(.findings[]; .rule == "more_workers_than_cpus") and
-        all(.findings[]; .rule | test("low_parallelism|fine_tasks|short_tasks") | not)'
+        all(.findings[]; .rule | test("fine_tasks|short_tasks") | not) and
+        ($stolen > 0 or all(.findings[]; .rule != "low_parallelism"))'
 }
 
 test_tbb_algorithms_have_their_work_and_span() {
@@ -20,7 +21,7 @@ test_tbb_algorithms_have_their_work_and_span() {
     done
     expect '.schedulers[0] | .tasks == 3 * 60 and (.task_lengths.p50_ns / 1e6 | . > 0.95 and . < 1.1)'
     despite_stalls expect_work profile_tasks tbb_work adaptive_reduction
-    expect '.schedulers[0] | .span_ns >= 3 * 1e7 and .span_ns < 3.3 * .task_lengths.max_ns'
+    expect '.schedulers[0] | .span_ns >= 3 * 1e7 and (.span_ns - 3.3 * .task_lengths.max_ns | under(0))'
 }
 
 test_tbb_survives_exceptions_cancellation_and_suspension() {
@@ -60,7 +61,7 @@ test_the_dag_is_drawn_with_its_critical_path() {
     cmp dag.dot again.dot
     expect '.schedulers[0].regions[0] | .dag_span_ns as $span | .dag as $nodes |
         ([$nodes[] | select(.critical).work_ns] | add / $span | . > 0.98 and . < 1.02) and
-        ([$nodes[].work_ns] | add / $work | . > 0.95 and . < 1.1)' \
+        ([$nodes[].work_ns] | add | . > 0.95 * $work and under(1.1 * $work))' \
         --argjson work "$(($(truth_of work) / 3))"
     [[ $(gvpr 'BEG_G { int n } N [indegree == 0 || outdegree == 0] { n++ } END_G { print(n) }' dag.dot) == 2 ]]
     [[ $(grep -c 'shape=.*color=red\|label=.*color=red' dag.dot) == $(($(grep -c -- '->.*color=red' dag.dot) + 1)) ]]

@@ -33,9 +33,10 @@ END
     } >root/init
     chmod +x root/init
     (cd root && find . | cpio --quiet -o -H newc) >initrd
-    qemu-system-x86_64 -accel tcg -smp 2 -m 1024 -nic none -display none -no-reboot \
+    # The CPUs take turns in one thread, so that QEMU can't translate code while it is being patched.
+    qemu-system-x86_64 -accel tcg,thread=single -smp 2 -m 1024 -nic none -display none -no-reboot \
         -serial stdio -serial file:results -kernel "$1" \
-        -initrd initrd -append 'console=ttyS0 quiet panic=-1' </dev/null
+        -initrd initrd -append 'console=ttyS0 quiet panic=-1 no_timer_check' </dev/null
     base64 -di results | tar x
 }
 
