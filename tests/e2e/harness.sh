@@ -82,7 +82,7 @@ profile_from_start() {
 
 # What a hypervisor takes is added to the time of whatever was running. So an upper bound on a time
 # allows for as much as the kernel counted, in its steps of 10 ms: nothing, on a quiet host.
-time_bounds='(.hypervisor_steal_ns // 0 | if . > 0 then . + 1e7 else 0 end) as $stolen |
+time_bounds='(.hypervisor_steal_ns? // 0 | if . > 0 then . + 1e7 else 0 end) as $stolen |
     def under($limit): . != null and . < $limit + $stolen;
     def within($share; $truth): . > (1 - $share) * $truth and under((1 + $share) * $truth);'
 
