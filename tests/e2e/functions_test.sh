@@ -40,7 +40,7 @@ expect_shape() {
 test_self_wait_and_child_times_are_the_subjects() {
     expect_shape times '(row("t_outer") | (.self_ns | units(80)) and (.cpu_ns | units(280))) and
         (row("t_leaf").self_ns | units(160)) and (row("t_sleeper") | (.wait_ns | near($slept)) and
-            (.runnable_ns | under($slept / 10)) and (.self_ns | under(44 * 5e5))) and
+            .blocked_ns > 0.9 * (.wait_ns - $stolen) and (.self_ns | under(44 * 5e5))) and
         [paths] == ["t_outer", "t_outer t_sleeper", "t_outer t_leaf"] and .overhead_ns > 0'
     grep -q 'Call tree of call_shapes' summary
 }
@@ -191,7 +191,7 @@ profile_between_pauses() {
     await grep -qx 'bpfprof: paused' stderr
     sleep 1
     finish
-    expect_calls '.paused_ns > 1e9 and (.duration_ns | under(5e8)) and row("t_leaf").calls == 1 and
+    expect_calls '.paused_ns > 1e9 and (.duration_ns | under(5e8)) and (row("t_leaf") | .calls == 1 and .self_ns > 95 * 5e5) and
         (.duration_ns as $all | row("t_steps") | .calls == 0 and (.total_ns | near($all))) and
         (.thread_times[0].cpu_ns | . > 4e7 and . < 7e7)'
 }

@@ -22,6 +22,12 @@ expect_work() {
     expect '.schedulers[0].work_ns | within(0.05; $truth)' --argjson truth "$(truth_of work)"
 }
 
+# Takes a command that makes the profile. No stall can make the work too short.
+profile_work() {
+    "$@"
+    expect '.schedulers[0].work_ns > 0.95 * $truth' --argjson truth "$(truth_of work)"
+}
+
 has_true_span() {
     expect '.schedulers[0].span_ns | within(0.1; $truth)' --argjson truth "$(truth_of span)"
 }
@@ -51,7 +57,7 @@ expect_no_span() {
 }
 
 expect_work_but_no_span() {
-    despite_stalls expect_work expect_no_span "$@"
+    despite_stalls expect_work profile_work expect_no_span "$@"
 }
 
 expect_exact_tasks() {

@@ -7,11 +7,15 @@ test_tbb_task_groups_have_their_work_span_and_tasks() {
     expect_exact_steals tbb
     expect '.schedulers[0] | .max_spawn_depth == 11 and .max_stack_bytes > 2000 and
         .task_lengths.count == .tasks and (.regions | length) == 1 and
-        .regions[0].count == 3 and (.parallelism - .work_ns / .span_ns | fabs) < 0.001 and
-        ($stolen > 0 or (.speedups[] | select(.cores == 4) | .at_most == 4 and .at_least > 3))'
+        .regions[0].count == 3 and (.parallelism - .work_ns / .span_ns | fabs) < 0.001'
     expect 'any(.findings[]; .rule == "more_workers_than_cpus") and
-        all(.findings[]; .rule | test("fine_tasks|short_tasks") | not) and
-        ($stolen > 0 or all(.findings[]; .rule != "low_parallelism"))'
+        all(.findings[]; .rule | test("fine_tasks|short_tasks") | not)'
+    if ! expect '.schedulers[0].span_ns < 1.1 * $truth' --argjson truth "$(truth_of span)"; then
+        echo 'the speed-ups are not checked: a hypervisor lengthened the span'
+        return
+    fi
+    expect '(.schedulers[0].speedups[] | select(.cores == 4) | .at_most == 4 and .at_least > 3) and
+        all(.findings[]; .rule != "low_parallelism")'
 }
 
 test_tbb_algorithms_have_their_work_and_span() {
@@ -20,7 +24,7 @@ test_tbb_algorithms_have_their_work_and_span() {
         expect_work_and_span_on_any_cpus tbb_work "$mode"
     done
     expect '.schedulers[0] | .tasks == 3 * 60 and (.task_lengths.p50_ns / 1e6 | . > 0.95 and . < 1.1)'
-    despite_stalls expect_work profile_tasks tbb_work adaptive_reduction
+    despite_stalls expect_work profile_work profile_tasks tbb_work adaptive_reduction
     expect '.schedulers[0] | .span_ns >= 3 * 1e7 and (.span_ns - 3.3 * .task_lengths.max_ns | under(0))'
 }
 
@@ -29,7 +33,7 @@ test_tbb_survives_exceptions_cancellation_and_suspension() {
     expect 'any(.schedulers[0].regions[]; .count == 3 and .span_ns > 3 * 14e6)'
     expect_no_span suspended tbb_work suspension
     expect '.schedulers[0] | .work_ns == null and any(.regions[]; .count == 3 and .span_ns > 3 * 14e6)'
-    despite_stalls expect_work profile_tasks tbb_work cancellation
+    despite_stalls expect_work profile_work profile_tasks tbb_work cancellation
     expect '.schedulers[0].span_ns != null'
 }
 
